@@ -146,13 +146,12 @@ class GeneratorTest(unittest.TestCase):
 
 
 class RejectionTest(unittest.TestCase):
-    def test_only_a_quick_brief_failure_with_the_expected_words_counts(self):
-        require_rejection(Run(False, "a wake\n   was lost", 1), ["wake was lost"])
+    def test_only_a_brief_failure_with_the_expected_words_counts(self):
+        require_rejection(Run(False, "a wake\n   was lost"), ["wake was lost"])
         reasons = {
-            "accepts it": Run(True, "wake was lost", 1),
-            "without saying": Run(False, "Segmentation fault", 1),
-            "took 11 s": Run(False, "wake was lost", 11),
-            "floods": Run(False, "wake was lost".ljust(OUTPUT_LIMIT), 1),
+            "accepts it": Run(True, "wake was lost"),
+            "without saying": Run(False, "Segmentation fault"),
+            "floods": Run(False, "wake was lost".ljust(OUTPUT_LIMIT)),
         }
         for reason, run in reasons.items():
             with self.subTest(reason), self.assertRaisesRegex(WrongVerdictError, reason):

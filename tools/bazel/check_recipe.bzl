@@ -3,10 +3,22 @@
 # Line numbers for a sanitizer's report, and a clear stop at `*optional` on an empty one.
 CHECK_FLAGS = ["-g1", "-D_GLIBCXX_ASSERTIONS"]
 
+# UBSan's tests of every pointer would be a third of the compile time, and ASan reports a null or
+# stray pointer anyway.
 SANITIZERS = {
-    "asan": ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
+    "asan": [
+        "-fsanitize=address,undefined",
+        "-fno-sanitize=alignment,null,pointer-overflow,vptr",
+        "-fno-sanitize-recover=all",
+    ],
     "tsan": ["-fsanitize=thread"],
 }
+
+def extra_flags(exercise, sanitizer):
+    """Alignment is tested where an answer is likely to lay an object over raw bytes."""
+    if sanitizer == "asan" and exercise in ["box_future", "codec"]:
+        return ["-fsanitize=alignment"]
+    return []
 
 # Tells the test kit what its messages are about.
 DESCRIPTION = """\

@@ -2,7 +2,7 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//tools:exercises.bzl", "EXERCISES")
-load(":check_recipe.bzl", "DESCRIPTION", "SUBSTITUTION")
+load(":check_recipe.bzl", "DESCRIPTION", "SUBSTITUTION", "extra_flags")
 load(":course.bzl", "STEPS", "anchor", "short_name", "twin")
 load(":sanitized.bzl", "sanitized_binary")
 
@@ -66,6 +66,7 @@ def _learner_check(step, exercise):
         sanitized_binary(
             name = "%s_%s" % (name, sanitizer),
             srcs = [twin(name) + "_test.cc"],
+            copts = extra_flags(twin(name), sanitizer),
             forced_header = "%s/%s.inc" % (native.package_name(), name),
             sanitizer = sanitizer,
             deps = [name + "_file", ":support"],

@@ -50,7 +50,7 @@ def precompiled_header(name, sanitizer):
     _gch(name = name + "_gch", header = name + ".h", library = name + "_object", **common)
     cc_library(name = name, textual_hdrs = ["precompiled.h", name + "_gch"], **common)
 
-def sanitized_binary(name, sanitizer, srcs, deps, forced_header = None):
+def sanitized_binary(name, sanitizer, srcs, deps, forced_header = None, copts = []):
     """A check's program. Its libraries are built once, uninstrumented, for both sanitizers.
 
     Args:
@@ -59,8 +59,9 @@ def sanitized_binary(name, sanitizer, srcs, deps, forced_header = None):
       srcs: its one source file.
       deps: its libraries.
       forced_header: included ahead of the source. Without one, nothing is precompiled either.
+      copts: flags beyond the sanitizer's.
     """
-    copts = CHECK_FLAGS + _flags(sanitizer)
+    copts = CHECK_FLAGS + _flags(sanitizer) + copts
     if forced_header:
         copts += _force("tools/bazel/precompiled_%s.h" % sanitizer) + _force(forced_header)
         deps = deps + ["//tools/bazel:precompiled_" + sanitizer]

@@ -1,20 +1,22 @@
 """Compiles checks as Bazel does for a learner, but directly, with any text as the learner's file.
 
-Every product has one place in the cache and a stamp of what it was made from, so the cache stays
-bounded and an unchanged product is never made twice.
+An object is kept under the hash of all that it was made from, outside the checkout. So every clone
+on a machine shares them, and none is made twice.
 """
 
 import fcntl
 import hashlib
+import os
 import subprocess
+import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from tools.exercises.course import CourseError, Exercise, read, read_starlark
 from tools.exercises.includes import included_files
 
 GOOGLETEST = Path("/usr/src/googletest/googletest")
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "poll-by-poll/objects"
 
 _COMMON_FLAGS = [
     "-std=c++23",
@@ -22,6 +24,7 @@ _COMMON_FLAGS = [
     "-Wextra",
     "-pthread",
     "-pipe",
+    "-iquote.",
     f"-isystem{GOOGLETEST}/include",
 ]
 
@@ -30,10 +33,12 @@ class CompileError(Exception):
     """Holds the compiler's output."""
 
 
-@dataclass(frozen=True)
-class Product:
-    path: Path
-    stamp: str
+def _compiler(arguments: list[str], folder: Path) -> None:
+    done = subprocess.run(
+        ["g++", *arguments], cwd=folder, capture_output=True, errors="replace", check=False
+    )
+    if done.returncode != 0:
+        raise CompileError(done.stderr)
 
 
 class Builder:
@@ -41,7 +46,6 @@ class Builder:
 
     def __init__(self, root: Path, exercises: list[Exercise]) -> None:
         self._root = root
-        self._cache = root / ".cache/verify"
         self._replaceable = {exercise.reference for exercise in exercises}
         self._recipe = read_starlark(root / "tools/bazel/check_recipe.bzl")
         self._version = subprocess.check_output(["g++", "--version"], text=True)
@@ -49,9 +53,9 @@ class Builder:
             raise CourseError(f"{GOOGLETEST} is missing: install Debian's googletest package")
 
     def check(
-        self, case: str, exercise: Exercise, answer: str, sanitizer: str, strict: bool
+        self, program: Path, exercise: Exercise, answer: str, sanitizer: str, strict: bool
     ) -> Path:
-        """The check of `exercise`, with `answer` in the learner's file."""
+        """Links `program`: the check of `exercise`, with `answer` in the learner's file."""
         forced = (self._recipe["DESCRIPTION"] + self._recipe["SUBSTITUTION"]).format(
             name=exercise.id,
             file=exercise.starter,
@@ -60,48 +64,36 @@ class Builder:
             guard=exercise.guard,
         )
         files = {exercise.starter: answer, "check.cc": f'{forced}#include "{exercise.check}"\n'}
-        return self._program(case, files, sanitizer, strict)
+        flags = self._recipe["extra_flags"](exercise.twin, sanitizer)
+        return self._program(program, files, sanitizer, [*flags, *(["-Werror"] if strict else [])])
 
-    def together(self, case: str, sources: list[str]) -> Path:
-        """Some checks of the reference as one translation unit."""
-        text = self._recipe["DESCRIPTION"].format(name=case, file=case, section=case)
+    def together(self, program: Path, name: str, sources: list[str], sanitizer: str) -> Path:
+        """Links `program`: some checks of the reference as one translation unit."""
+        text = self._recipe["DESCRIPTION"].format(name=name, file=name, section=name)
         text += "".join(f'#include "{source}"\n' for source in sources)
-        return self._program(case, {"check.cc": text}, "asan", strict=True)
+        return self._program(program, {"check.cc": text}, sanitizer, ["-Werror"])
 
-    def _program(self, case: str, files: dict[str, str], sanitizer: str, strict: bool) -> Path:
+    def _program(
+        self, program: Path, files: dict[str, str], sanitizer: str, extra: list[str]
+    ) -> Path:
         sanitize = self._recipe["SANITIZERS"][sanitizer]
         flags = [*_COMMON_FLAGS, *self._recipe["CHECK_FLAGS"], *sanitize]
-        header = self._precompiled_header(sanitizer, flags)
-        flags += ["-Winvalid-pch", "-include", str(header.path.with_suffix(""))]
-        flags += ["-iquote.", f"-iquote{self._root}", f"-fmacro-prefix-map={self._root}/="]
-        flags += ["-Werror"] if strict else []
+        header = {"precompiled.h": read(self._root / "tools/bazel/precompiled.h")}
+        compiled = self._make([*flags, "-x", "c++-header", "precompiled.h"], header, ".gch")
+        flags += ["-Winvalid-pch", "-include", str(compiled.with_suffix("")), *extra]
         included = included_files(self._root, files.values())
-        objects = self._libraries(included)
-        place = f"{case}/{sanitizer}"
-        inputs = [header.stamp, *included.values()]
-        objects.insert(0, self._make(f"{place}/check.o", [*flags, "-c", "check.cc"], inputs, files))
-        default_main = self._googletest("gtest_main")
-        link = [*sanitize, "-pthread", "-fuse-ld=gold", *(str(o.path) for o in objects)]
-        link += self._recipe["KIT_LINK_FLAGS"]
-        link += ["-Wl,--start-lib", str(default_main.path), "-Wl,--end-lib"]
-        return self._make(f"{place}/check", link, [o.stamp for o in objects]).path
+        objects = [self._make([*flags, "-c", "check.cc"], included | files)]
+        objects += self._libraries(included)
+        link = [*sanitize, "-pthread", "-fuse-ld=gold", *map(str, objects)]
+        _compiler([*link, *self._recipe["KIT_LINK_FLAGS"], "-o", str(program)], program.parent)
+        return program
 
-    def _precompiled_header(self, sanitizer: str, flags: list[str]) -> Product:
-        files = {"precompiled.h": read(self._root / "tools/bazel/precompiled.h")}
-        arguments = [*flags, "-x", "c++-header", "precompiled.h"]
-        return self._make(f"{sanitizer}/precompiled.h.gch", arguments, [], files)
-
-    def _googletest(self, name: str) -> Product:
-        source = GOOGLETEST / f"src/{name}.cc"
-        arguments = [*_COMMON_FLAGS, "-w", f"-I{GOOGLETEST}", "-c", str(source)]
-        return self._make(f"googletest/{name}.o", arguments, [])
-
-    def _libraries(self, included: Iterable[str]) -> list[Product]:
+    def _libraries(self, included: Iterable[str]) -> list[Path]:
         """GoogleTest, the test kit, and the .cc beside each header of tools/ that is in use."""
-        kit = sorted(self._root.glob("tests/kit/*.cc"))
+        kit = sorted(self._root.glob("tests/kit/**/*.cc"))
         waiting = [str(p.relative_to(self._root)) for p in kit if not p.name.endswith("_test.cc")]
         waiting += self._sources_behind(included)
-        objects: dict[str, Product] = {}
+        objects: dict[str, Path] = {}
         while waiting:
             source = waiting.pop(0)
             if source in objects:
@@ -112,40 +104,29 @@ class Builder:
                     f"{source} is compiled separately and includes {clash[0]}, so a check would "
                     "hold the reference as well as the learner's code"
                 )
-            arguments = [*_COMMON_FLAGS, f"-iquote{self._root}", "-c", str(self._root / source)]
-            objects[source] = self._make(f"{source}.o", arguments, list(seen.values()))
+            objects[source] = self._make([*_COMMON_FLAGS, "-c", source], seen)
             waiting += self._sources_behind(seen)
-        return [*objects.values(), self._googletest("gtest-all")]
+        googletest = ["-w", f"-I{GOOGLETEST}", "-c", f"{GOOGLETEST}/src/gtest-all.cc"]
+        return [*objects.values(), self._make([*_COMMON_FLAGS, *googletest], {})]
 
     def _sources_behind(self, headers: Iterable[str]) -> list[str]:
         sources = [h.removesuffix(".h") + ".cc" for h in headers if h.startswith("tools/")]
         return [source for source in sources if (self._root / source).exists()]
 
-    def _make(
-        self,
-        name: str,
-        arguments: list[str],
-        inputs: list[str],
-        files: dict[str, str] | None = None,
-    ) -> Product:
-        """Runs g++ in the product's folder, after writing `files` there, unless nothing changed."""
-        path = self._cache / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        stamp = hashlib.sha256(repr((self._version, arguments, inputs, files)).encode()).hexdigest()
-        with Path(f"{path}.stamp").open("a+") as record:
-            fcntl.flock(record, fcntl.LOCK_EX)
-            record.seek(0)
-            if record.read() != stamp or not path.exists():
-                record.truncate(0)
-                for file, text in (files or {}).items():
-                    (path.parent / file).parent.mkdir(parents=True, exist_ok=True)
-                    (path.parent / file).write_text(text, encoding="utf-8")
-                command = ["g++", *arguments, "-o", f"{path}.new"]
-                done = subprocess.run(
-                    command, cwd=path.parent, capture_output=True, errors="replace", check=False
-                )
-                if done.returncode != 0:
-                    raise CompileError(done.stderr)
-                Path(f"{path}.new").replace(path)
-                record.write(stamp)
-        return Product(path, stamp)
+    def _make(self, arguments: list[str], files: dict[str, str], suffix: str = ".o") -> Path:
+        """What g++ makes in a folder that holds only `files`."""
+        made_from = repr((self._version, arguments, sorted(files.items())))
+        product = CACHE / (hashlib.sha256(made_from.encode()).hexdigest() + suffix)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with product.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not product.exists():
+                with tempfile.TemporaryDirectory(dir=CACHE) as name:
+                    folder = Path(name)
+                    for file, text in files.items():
+                        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+                        (folder / file).write_text(text, encoding="utf-8")
+                    _compiler([*arguments, f"-fdebug-prefix-map={folder}=.", "-o", "made"], folder)
+                    (folder / "made").replace(product)
+            product.touch()  # CI removes what has not been used for a while.
+        return product

@@ -90,6 +90,10 @@ class Exercise:
         return f"tests/{self.step}/wrong/{self.name}"
 
     @property
+    def right_answers(self) -> str:
+        return f"tests/{self.step}/right/{self.name}"
+
+    @property
     def chapter_link(self) -> str:
         anchor = re.sub(r"[^\w -]", "", self.section.lower()).replace(" ", "-")
         return f"{self.folder}/README.md#{anchor}"

@@ -1,4 +1,4 @@
-"""Patches that turn a reference header into a faulty one. CONTRIBUTING.md gives the format."""
+"""Patches that turn a reference header into another answer. CONTRIBUTING.md gives the format."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,7 +48,7 @@ class Patch:
         raise CourseError(problem)
 
 
-def load_patch(path: Path) -> Patch:
+def load_patch(path: Path, faulty: bool = True) -> Patch:
     preamble: list[str] = []
     hunks: list[Hunk] = []
     for number, line in enumerate(read(path).rstrip("\n").splitlines(), 1):
@@ -68,6 +68,6 @@ def load_patch(path: Path) -> Patch:
     ]
     if not preamble or preamble[0].startswith(("Expect:", "Fault:")):
         raise CourseError(f"{path} must open by saying what the mistake is")
-    if not expect or not all(expect):
+    if (faulty and not expect) or not all(expect):
         raise CourseError(f"{path} needs a line 'Expect: <text of the failure>'")
     return Patch(path, expect, hunks)

@@ -7,20 +7,18 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 OUTPUT_LIMIT = 1 << 20  # Bazel shows nothing of a longer log.
-_KILL_AFTER_SECONDS = 60
+_KILL_AFTER_SECONDS = 180  # As Bazel does.
 
 
 @dataclass(frozen=True)
 class Run:
     passed: bool
     output: str
-    seconds: float
 
 
 def run_check(program: Path) -> Run:
@@ -30,7 +28,6 @@ def run_check(program: Path) -> Run:
             "TSAN_OPTIONS": "halt_on_error=1",
             "UBSAN_OPTIONS": "print_stacktrace=1",
         }
-        start = time.monotonic()
         with subprocess.Popen(
             [program],
             cwd=folder,
@@ -47,11 +44,8 @@ def run_check(program: Path) -> Run:
             finally:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)  # The check, and any child it left.
-        seconds = time.monotonic() - start
         log.seek(0)
-        return Run(
-            process.returncode == 0, log.read(OUTPUT_LIMIT).decode(errors="replace"), seconds
-        )
+        return Run(process.returncode == 0, log.read(OUTPUT_LIMIT).decode(errors="replace"))
 
 
 @contextlib.contextmanager

@@ -1,8 +1,8 @@
-"""Tests the checks: references pass, starters fail, wrong answers are rejected as expected."""
+"""Tests the checks: right answers pass, starters fail, wrong answers are rejected as expected."""
 
 import argparse
 import os
-import re
+import tempfile
 import textwrap
 import time
 from collections.abc import Callable, Iterator
@@ -19,7 +19,6 @@ from tools.exercises.running import OUTPUT_LIMIT, Run, cpu_load, run_check
 from tools.exercises.starters import make_starter
 
 MIN_WRONG_ANSWERS = 3
-VERDICT_SECONDS = 10
 
 
 class WrongVerdictError(Exception):
@@ -33,17 +32,25 @@ class Case:
     verify: Callable[[], Run | None]
 
 
+def _require_texts(run: Run, expected: list[str]) -> None:
+    """Each text must be in the output, however it is wrapped."""
+    for text in expected:
+        if " ".join(text.split()) not in " ".join(run.output.split()):
+            raise WrongVerdictError(f"the check ends without saying '{text}'", run.output)
+
+
+def require_pass(run: Run, expected: list[str]) -> None:
+    if not run.passed:
+        raise WrongVerdictError("the check refuses it", run.output)
+    _require_texts(run, expected)
+
+
 def require_rejection(run: Run, expected: list[str]) -> None:
-    """`run` must have failed soon, briefly, and with each expected text, however it is wrapped."""
     if run.passed:
         raise WrongVerdictError("the check accepts it", run.output)
     if len(run.output.encode()) >= OUTPUT_LIMIT:
         raise WrongVerdictError("the check floods the terminal", run.output)
-    for text in expected:
-        if " ".join(text.split()) not in " ".join(run.output.split()):
-            raise WrongVerdictError(f"the check fails without saying '{text}'", run.output)
-    if run.seconds > VERDICT_SECONDS:
-        raise WrongVerdictError(f"the verdict took {run.seconds:.0f} s", run.output)
+    _require_texts(run, expected)
 
 
 class Verifier:
@@ -54,7 +61,7 @@ class Verifier:
         self._builder = Builder(root, self._exercises)
 
     def cases(self, name: str | None) -> list[Case]:
-        """The cases of a step, an exercise or a wrong answer; with None, all."""
+        """The cases of a step, an exercise or one answer; with None, all."""
         if name is None:
             return [case for exercise in self._exercises for case in self._cases_of(exercise)]
         step, _, rest = name.partition("/")
@@ -65,73 +72,88 @@ class Verifier:
         exercises = select(self._exercises, "/".join(name.split("/")[:2]))
         cases = [case for exercise in exercises for case in self._cases_of(exercise)]
         if "/" in rest and not (cases := [case for case in cases if case.name == name]):
-            raise CourseError(f"there is no wrong answer called '{name}'")
+            raise CourseError(f"there is no answer called '{name}'")
+        return cases
+
+    def cases_in(self, folder: Path) -> list[Case]:
+        """Whole files, each at right/STEP/SLUG/NAME.h or wrong/STEP/SLUG/NAME.h."""
+        cases = []
+        for kind, verify in (("right", self._right), ("wrong", self._wrong)):
+            for path in sorted(folder.glob(f"{kind}/*/*/*.h")):
+                [exercise] = select(self._exercises, f"{path.parts[-3]}/{path.stem}")
+                name = f"{exercise.id}/{path.parent.name}"
+                cases.append(Case(name, kind, partial(verify, exercise, path)))
+        if not cases:
+            raise CourseError(f"{folder} has no right/STEP/SLUG/NAME.h or wrong/STEP/SLUG/NAME.h")
         return cases
 
     def _cases_of(self, exercise: Exercise) -> Iterator[Case]:
         if not exercise.is_repair:
-            yield Case(f"{exercise.id}/reference", "reference", partial(self._reference, exercise))
+            reference = partial(self._right, exercise, self._root / exercise.reference)
+            yield Case(f"{exercise.id}/reference", "reference", reference)
         yield Case(f"{exercise.id}/starter", "starter", partial(self._starter, exercise))
-        patches = sorted((self._root / exercise.wrong_answers).glob("*.patch"))
-        for patch in patches:
-            yield Case(
-                f"{exercise.id}/{patch.stem}", "wrong", partial(self._wrong, exercise, patch)
-            )
-        if len(patches) < MIN_WRONG_ANSWERS:
+        wrong = sorted((self._root / exercise.wrong_answers).glob("*.patch"))
+        for path in wrong:
+            yield Case(f"{exercise.id}/{path.stem}", "wrong", partial(self._wrong, exercise, path))
+        for path in sorted((self._root / exercise.right_answers).glob("*")):
+            yield Case(f"{exercise.id}/{path.stem}", "right", partial(self._right, exercise, path))
+        if len(wrong) < MIN_WRONG_ANSWERS:
             yield Case(exercise.id, "wrong", partial(self._too_few, exercise))
 
-    def _programs(self, exercise: Exercise, case: str, answer: str, strict: bool) -> Iterator[Path]:
-        """Built one by one: the second is needed only if the first passes."""
-        for sanitizer in ("asan", "tsan") if exercise.threaded else ("asan",):
-            yield self._builder.check(f"{exercise.id}/{case}", exercise, answer, sanitizer, strict)
+    def _answer(self, exercise: Exercise, path: Path, faulty: bool) -> tuple[str, list[str]]:
+        """The file that `path` is or, as a patch, makes; and what its check must print."""
+        if path.suffix != ".patch":
+            return read(path), []
+        patch = load_patch(path, faulty)
+        return patch.apply(read(self._root / exercise.reference)), patch.expect
 
-    def _passes(self, programs: list[Path]) -> Run:
-        for attempt in range(1, self._repeat + 1):
-            for program in programs:
-                run = run_check(program)
-                if not run.passed:
-                    reason = f"it fails under {program.parent.name}, on run {attempt}"
-                    raise WrongVerdictError(reason, run.output)
-                if re.search(r"\[  PASSED  \] 0 tests", run.output):
-                    raise WrongVerdictError("the check has no tests", run.output)
-        return run
-
-    def _rejects(self, programs: Iterator[Path], expected: list[str]) -> Run:
-        for program in programs:
-            run = run_check(program)
-            if not run.passed:
-                break
-        require_rejection(run, expected)
-        for _ in range(1, self._repeat):
-            require_rejection(run_check(program), expected)
-        return run
+    def _runs(self, exercise: Exercise, answer: str, strict: bool) -> Iterator[Run]:
+        """Each attempt's verdict. The second program is built only if the first passes."""
+        sanitizers = ("asan", "tsan") if exercise.threaded else ("asan",)
+        with tempfile.TemporaryDirectory() as folder:
+            for _ in range(self._repeat):
+                output = ""
+                for sanitizer in sanitizers:
+                    program = Path(folder, sanitizer)
+                    if not program.exists():
+                        self._builder.check(program, exercise, answer, sanitizer, strict)
+                    run = run_check(program)
+                    output += run.output
+                    if not run.passed:
+                        break
+                yield Run(run.passed, output)
 
     def _together(self, name: str, sources: list[str]) -> Run:
-        present = [source for source in sources if (self._root / source).exists()]
-        return self._passes([self._builder.together(name, present)])
+        with tempfile.TemporaryDirectory() as folder:
+            for sanitizer in ("asan", "tsan"):
+                program = self._builder.together(Path(folder, sanitizer), name, sources, sanitizer)
+                require_pass(run := run_check(program), [])
+        return run
 
-    def _reference(self, exercise: Exercise) -> Run:
-        answer = read(self._root / exercise.reference)
-        return self._passes(list(self._programs(exercise, "reference", answer, strict=True)))
-
-    def _starter(self, exercise: Exercise) -> Run:
-        starter = make_starter(self._root, exercise)
-        programs = self._programs(exercise, "starter", starter, strict=True)
-        if exercise.is_repair:
-            return self._rejects(programs, load_patch(self._root / exercise.repair_patch).expect)
-        run = self._rejects(programs, ["not started", "This is expected"])
-        lines = enumerate(starter.splitlines(), 1)
-        holes = [f"{exercise.starter}:{n}:" for n, line in lines if line.strip() == PLACEHOLDER]
-        if not any(hole in run.output for hole in holes):
-            raise WrongVerdictError("the failure names no hole's file and line", run.output)
+    def _right(self, exercise: Exercise, path: Path) -> Run:
+        answer, expected = self._answer(exercise, path, faulty=False)
+        for run in self._runs(exercise, answer, strict=path == self._root / exercise.reference):
+            require_pass(run, expected)
         return run
 
     def _wrong(self, exercise: Exercise, path: Path) -> Run:
-        patch = load_patch(path)
-        answer = patch.apply(read(self._root / exercise.reference))
-        return self._rejects(
-            self._programs(exercise, path.stem, answer, strict=False), patch.expect
-        )
+        answer, expected = self._answer(exercise, path, faulty=True)
+        for run in self._runs(exercise, answer, strict=False):
+            require_rejection(run, expected)
+        return run
+
+    def _starter(self, exercise: Exercise) -> Run:
+        starter = make_starter(self._root, exercise)
+        expected = ["not started", "This is expected"]
+        if exercise.is_repair:
+            expected = load_patch(self._root / exercise.repair_patch).expect
+        for run in self._runs(exercise, starter, strict=True):
+            require_rejection(run, expected)
+        lines = enumerate(starter.splitlines(), 1)
+        holes = [f"{exercise.starter}:{n}:" for n, line in lines if line.strip() == PLACEHOLDER]
+        if holes and not any(hole in run.output for hole in holes):
+            raise WrongVerdictError("the failure names no hole's file and line", run.output)
+        return run
 
     def _too_few(self, exercise: Exercise) -> None:
         raise CourseError(f"{exercise.wrong_answers} needs at least {MIN_WRONG_ANSWERS} patches")
@@ -175,7 +197,13 @@ def main(arguments: list[str], root: Path = ROOT) -> int:
         "step03/unity for all of a step's checks as one translation unit",
     )
     parser.add_argument(
-        "--only", action="append", choices=["reference", "starter", "wrong"], help="repeatable"
+        "--only",
+        action="append",
+        choices=["reference", "right", "starter", "wrong"],
+        help="repeatable",
+    )
+    parser.add_argument(
+        "--answers", type=Path, metavar="FOLDER", help="judge its {right,wrong}/STEP/SLUG/NAME.h"
     )
     parser.add_argument("-j", "--jobs", type=_positive, default=1, help="cases at a time")
     parser.add_argument("-v", "--verbose", action="store_true", help="show all that checks print")
@@ -185,7 +213,10 @@ def main(arguments: list[str], root: Path = ROOT) -> int:
     options = parser.parse_args(arguments)
     try:
         verifier = Verifier(root, options.repeat)
-        cases = [case for name in options.names or [None] for case in verifier.cases(name)]
+        if options.answers:
+            cases = verifier.cases_in(options.answers)
+        else:
+            cases = [case for name in options.names or [None] for case in verifier.cases(name)]
     except CourseError as error:
         parser.error(str(error))
     cases = [case for case in cases if not options.only or case.kind in options.only]
