@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <set>
+#include <string>
 #include <string_view>
 
 #include "tests/kit/report.h"
@@ -69,6 +71,14 @@ void fail(const Mistake& mistake, std::string_view detail) {
   if (journal().watched) std::_Exit(1);
   std::fputs(report(journal(), mistake, detail).c_str(), stderr);
   std::abort();  // Where a debugger stops.
+}
+
+void remark(std::string_view could_do_better) {
+  expect(exercise().is_learners(), {"a contract not kept in full"}, could_do_better);
+  static std::set<std::string> made;
+  const std::lock_guard lock(journal_mutex);
+  const auto [text, is_new] = made.emplace(could_do_better);
+  if (is_new) std::printf("Remark: %s\n", text->c_str());
 }
 
 Suspect::Suspect(const Mistake& mistake, std::string_view detail) {

@@ -18,6 +18,10 @@ inline void expect(bool holds, const Mistake& mistake, std::string_view detail) 
   if (!holds) fail(mistake, detail);
 }
 
+/// For what a released contract did not ask: a learner's file passes, and is told this once.
+/// The reference fails.
+void remark(std::string_view could_do_better);
+
 /// What a hang, a crash or a sanitizer's report would mean, until the end of the scope.
 /// Only counts on the test's own thread; the innermost one wins.
 class Suspect {
@@ -45,6 +49,8 @@ struct Exercise {
   std::string_view name;
   std::string_view file;
   std::string_view section;
+
+  bool is_learners() const { return file.ends_with(".h"); }
 };
 
 /// Tells reports which exercise this program checks. Returns true, to initialise a constant.
