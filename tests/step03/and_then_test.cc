@@ -3,10 +3,10 @@
 #include <expected>
 #include <string>
 
+#include "tests/kit/allocations.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
-#include "tests/step03/allocations.h"
 #include "tests/step03/lender.h"
 #include "tests/step03/not_assignable.h"
 #include "tests/step03/values.h"
@@ -104,7 +104,7 @@ TEST(AndThen, AllocatesNothingAndKeepsErrorsApartFromValues) {
   const auto add_one = [](int x) { return NotAssignable(Number(x + 1)); };
   for (const Number& input : {Number(1), Number(std::unexpect, 1)}) {
     const Number output =
-        run_without_allocating([&] { return NotAssignable(input) | and_then(add_one); });
+        kit::run_without_allocating([&] { return NotAssignable(input) | and_then(add_one); });
     kit::expect(output == (input ? Number(2) : input), kit::kWrongResult,
                 input ? "Ok(1) should become Ok(2)." : "Err(1) should stay Err(1).");
   }

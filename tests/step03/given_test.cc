@@ -30,10 +30,10 @@
 #include "step03_combinators/stream_map.h"
 #include "step03_combinators/then.h"
 #include "step03_combinators/try_future.h"
+#include "tests/kit/allocations.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
-#include "tests/step03/allocations.h"
 #include "tests/step03/not_assignable.h"
 #include "tests/step03/test_sink.h"
 #include "tests/step03/values.h"
@@ -209,9 +209,9 @@ TEST(Chain, CarriesMoveOnlyItemsThroughAChannelOnOneThread) {
 }
 
 TEST(Chain, AllocatesWhenBoxed) {
-  const std::size_t before = allocations;
+  const std::size_t before = kit::allocations;
   BoxFuture<int> future = boxed(ready(1));
-  const std::size_t count = allocations - before;
+  const std::size_t count = kit::allocations - before;
   [[maybe_unused]] const void* volatile escaped = &future;  // Or the optimiser may skip the heap.
   EXPECT_EQ(block_on(future), 1);
   EXPECT_EQ(count, 1U);
@@ -220,7 +220,7 @@ TEST(Chain, AllocatesWhenBoxed) {
 TEST(Chain, OfFuturesAllocatesNothing) {
   // Too large for the small buffer of a std::function, were there one on the way.
   const std::array<int, 64> large{10};
-  const auto output = run_without_allocating([&] {
+  const auto output = kit::run_without_allocating([&] {
     return join(race(NotAssignable(1), NotAssignable(2)),
                 ready(1) | map([large](int x) { return x + large[0]; }) |
                     then([](int x) { return NotAssignable(Number(x)); }) |
@@ -233,7 +233,7 @@ TEST(Chain, OfFuturesAllocatesNothing) {
 
 TEST(Chain, OfStreamsAllocatesNothing) {
   auto numbers = iter(std::vector{1, 2, 3, 4});
-  const int sum = run_without_allocating([&] {
+  const int sum = kit::run_without_allocating([&] {
     return std::move(numbers) | filter([](int x) { return x % 2 == 0; }) |
            map([](int x) { return x * 10; }) | fold(0, [](int total, int x) { return total + x; });
   });

@@ -1,9 +1,9 @@
 #include "step03_combinators/join.h"
 
+#include "tests/kit/allocations.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
-#include "tests/step03/allocations.h"
 #include "tests/step03/not_assignable.h"
 #include "tests/step03/values.h"
 
@@ -79,7 +79,7 @@ TEST(Join, PollsAReadyFutureOnceBesideOneThatYields) {
 
 TEST(Join, AllocatesNothingAndKeepsItsOrder) {
   const auto output =
-      run_without_allocating([] { return join(NotAssignable(0), NotAssignable(7)); });
+      kit::run_without_allocating([] { return join(NotAssignable(0), NotAssignable(7)); });
   kit::expect_equal(output.first, 0, "the first of the pair");
   kit::expect_equal(output.second, 7, "the second of the pair");
 }

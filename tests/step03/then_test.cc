@@ -1,9 +1,9 @@
 #include "step03_combinators/then.h"
 
+#include "tests/kit/allocations.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
-#include "tests/step03/allocations.h"
 #include "tests/step03/lender.h"
 #include "tests/step03/not_assignable.h"
 #include "tests/step03/values.h"
@@ -87,7 +87,7 @@ TEST(Then, CancelsTheSecondFutureWhenDestroyed) {
 }
 
 TEST(Then, AllocatesNothing) {
-  const int output = run_without_allocating(
+  const int output = kit::run_without_allocating(
       [] { return NotAssignable(1) | then([](int x) { return NotAssignable(x + 1); }); });
   kit::expect_equal(output, 2, "the output");
 }

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <utility>
 
+#include "tests/kit/allocations.h"
 #include "tests/kit/bytes.h"
 #include "tests/kit/check.h"
-#include "tests/step05/allocations.h"
 
 namespace rt::step05::codec_test {
 
@@ -184,8 +184,8 @@ TEST(Codec, MemoryFollowsTheBytesThatCame) {
       kit::step("a new decoder, whose limit is " + std::to_string(max_bytes) +
                 ", is fed a header that claims " + claim + " bytes");
       const std::string bytes = header(1, 2, length);
-      const MemoryBudget budget(kBudget, kLengthTrusted,
-                                "Fed little more than a header that claims " + claim + " bytes");
+      const kit::MemoryBudget budget(
+          kBudget, kLengthTrusted, "Fed little more than a header that claims " + claim + " bytes");
       Decoder decoder(max_bytes);
       if (!decoder.feed(bytes)) continue;
       for (int i = 0; i < 3; ++i) {
@@ -280,7 +280,7 @@ TEST(Codec, ManySmallPiecesTakeLinearTime) {
   const std::string bytes = wire(data);
   const std::string occasion = "Fed 2 MiB in pieces of 64 bytes";
   const kit::Suspect suspect(kQuadratic, occasion + ", the decoder takes far too long.");
-  const MemoryBudget budget(32 * bytes.size(), kQuadratic, occasion);
+  const kit::MemoryBudget budget(32 * bytes.size(), kQuadratic, occasion);
   Decoder decoder;
   Answer answer = std::nullopt;
   for (std::size_t at = 0; at < bytes.size() && answer && !*answer; at += kPiece) {
