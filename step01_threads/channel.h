@@ -13,7 +13,7 @@
 #include <optional>
 #include <utility>
 
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 

@@ -12,7 +12,7 @@
 #include <optional>
 #include <utility>
 
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <utility>
 
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 

@@ -11,7 +11,7 @@
 
 #include "step02_future/borrowed_waker.h"
 #include "step02_future/future.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 

@@ -12,7 +12,7 @@
 #include "step02_future/future.h"
 #include "step03_combinators/try_future.h"
 #include "step04_executor/task.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 

@@ -18,7 +18,7 @@
 #include "step02_future/borrowed_waker.h"
 #include "step02_future/future.h"
 #include "step04_executor/task_state.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 

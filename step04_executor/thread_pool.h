@@ -17,7 +17,7 @@
 
 #include "step04_executor/current.h"
 #include "step04_executor/spawner.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 
@@ -46,7 +46,7 @@ class ThreadPool final : public Spawner {
   void work(int number) {
     trace::name_thread("pool " + std::to_string(number));
     const Current<Spawner> spawner(*this);
-    const Current<Timers> clockwork(timers());
+    const Current<Timers> current_timers(timers());
     while (const TaskRef task = next_task()) task->run();
   }
 

@@ -15,7 +15,7 @@
 #include "step04_executor/clock.h"
 #include "step04_executor/current.h"
 #include "step04_executor/timer_queue.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 

@@ -20,7 +20,7 @@
 
 #include "step05_server/refusal.h"
 #include "step05_server/stop_reading.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::blocking {
 

@@ -17,7 +17,7 @@
 #include <system_error>
 
 #include "step04_executor/clock.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 

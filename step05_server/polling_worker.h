@@ -15,7 +15,7 @@
 #include "step04_executor/round_robin.h"
 #include "step05_server/any_worker.h"
 #include "step05_server/io_driver.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 

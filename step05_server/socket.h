@@ -12,7 +12,7 @@
 #include "step05_server/error.h"
 #include "step05_server/io_driver.h"
 #include "step05_server/socket_calls.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 

@@ -10,7 +10,7 @@
 
 #include "step01_threads/channel.h"
 #include "step01_threads/parker.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::scenes {
 

@@ -9,7 +9,7 @@
 #include "step01_threads/interleave.h"
 #include "step01_threads/job.h"
 #include "tools/demo/measure.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::scenes {
 

@@ -13,7 +13,7 @@
 #include "step01_threads/demo/sleepers.h"
 #include "step01_threads/oneshot.h"
 #include "step01_threads/parker.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::scenes {
 

@@ -36,7 +36,7 @@
 #include <optional>
 #include <utility>
 
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 #include "tools/exercises/not_started.h"
 
 namespace rt {

@@ -30,7 +30,7 @@
 #include <mutex>
 #include <utility>
 
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 #include "tools/exercises/not_started.h"
 
 namespace rt {

@@ -32,7 +32,7 @@
 #include <mutex>
 #include <utility>
 
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 

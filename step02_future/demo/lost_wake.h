@@ -11,7 +11,7 @@
 #include "step02_future/demo/waiting.h"
 #include "step02_future/poll_fn.h"
 #include "step02_future/traced.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::scenes {
 

@@ -13,7 +13,7 @@
 #include "step02_future/run.h"
 #include "step02_future/traced.h"
 #include "tools/demo/measure.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::scenes {
 

@@ -13,7 +13,7 @@
 #include "step01_threads/parker.h"
 #include "step02_future/completion.h"
 #include "step02_future/traced.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::scenes {
 

@@ -14,7 +14,7 @@
 #include "step03_combinators/map.h"
 #include "step03_combinators/then.h"
 #include "step04_executor/executor.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::scenes {
 

@@ -83,7 +83,7 @@ class Executor final : public Spawner {
   void turn_while(Condition condition) {
     refuse_inside_task();
     const Current<Spawner> spawner(*this);
-    const Current<Timers> clockwork(timers());
+    const Current<Timers> current_timers(timers());
     const Current<Driver> driver(*driver_);
     while (condition()) turn();
   }

@@ -38,7 +38,7 @@
 #include "step04_executor/executor.h"
 #include "step05_server/any_worker.h"
 #include "step05_server/reactor.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 #include "tools/exercises/not_started.h"
 
 namespace rt {

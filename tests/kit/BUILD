@@ -17,7 +17,7 @@ cc_library(
     deps = [
         "//step02_future:lib",
         "//step04_executor:lib",
-        "//tools/trace:hook",
+        "//trace:hook",
         "@googletest//:gtest",
     ],
 )
@@ -55,7 +55,7 @@ cc_test(
         ":kit",
         "//step02_future:lib",
         "//step04_executor:lib",
-        "//tools/trace:hook",
+        "//trace:hook",
         "@googletest//:gtest",
     ],
 )

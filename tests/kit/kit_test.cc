@@ -37,7 +37,7 @@
 #include "tests/kit/virtual_clock.h"
 #include "tests/kit/virtual_driver.h"
 #include "tests/kit/watchdog.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::kit {
 namespace {

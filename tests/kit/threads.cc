@@ -19,7 +19,7 @@
 #include "tests/kit/mistakes.h"
 #include "tests/kit/procfs.h"
 #include "tests/kit/verdict.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::kit {
 namespace {

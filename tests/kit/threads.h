@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "tests/kit/mistakes.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::kit {
 

@@ -9,6 +9,6 @@ cc_binary(
     deps = [
         "//tools/cli",
         "//tools/demo",
-        "//tools/trace:hook",
+        "//trace:hook",
     ],
 )

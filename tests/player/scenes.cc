@@ -6,7 +6,7 @@
 
 #include "tools/cli/flags.h"
 #include "tools/demo/demo.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace {
 

@@ -28,7 +28,7 @@
 #include "tests/kit/script.h"
 #include "tests/kit/test_waker.h"
 #include "tests/kit/threads.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::given_test {
 

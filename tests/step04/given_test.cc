@@ -29,7 +29,7 @@
 #include "tests/kit/threads.h"
 #include "tests/kit/tracked.h"
 #include "tests/kit/virtual_driver.h"
-#include "tests/step04/clockwork.h"
+#include "tests/step04/manual_timers.h"
 #include "tests/step04/nap.h"
 #include "tests/step04/polled.h"
 
@@ -264,23 +264,23 @@ TEST(Time, IsExplainedToASleepWithNoExecutor) {
 }
 
 TEST(Time, ToTheNextTimerIsNeitherNegativeNorHuge) {
-  Clockwork clockwork;
+  ManualTimers manual;
   kit::Probe endless("the longest sleep", sleep(Duration::max()));
   endless.expect_pending("no time has passed");
-  clockwork.expect_timer_in(24h, kit::kWrongResult);
+  manual.expect_timer_in(24h, kit::kWrongResult);
   kit::Probe overdue("the short sleep", sleep(1ms));
   overdue.expect_pending("no time has passed");
-  clockwork.clock.advance(1s);
-  clockwork.expect_timer_in(0s, kit::kWrongResult);
+  manual.clock.advance(1s);
+  manual.expect_timer_in(0s, kit::kWrongResult);
 }
 
 TEST(Time, WakesWithTheTimersUnlocked) {
-  Clockwork clockwork;
+  ManualTimers manual;
   kit::Probe probe("the sleep", sleep(1ms));
   probe.expect_pending("no time has passed");
-  probe.last_waker().on_next(kit::Call::kWake, [&] { clockwork.expect_no_timer("it has fired"); });
+  probe.last_waker().on_next(kit::Call::kWake, [&] { manual.expect_no_timer("it has fired"); });
   const kit::Suspect suspect(kit::kWakeUnderLock, "The waker could not use the timers.");
-  clockwork.pass(1ms);
+  manual.pass(1ms);
   probe.expect_woken("its deadline has come");
 }
 

@@ -5,7 +5,7 @@
 
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
-#include "tests/step04/clockwork.h"
+#include "tests/step04/manual_timers.h"
 #include "tests/step04/mistakes.h"
 
 namespace rt::step04::sleep_test {
@@ -21,11 +21,11 @@ TEST(Sleep, NeedsNoTimersBeforeItsFirstPoll) {
 }
 
 TEST(Sleep, IsWokenAtItsDeadline) {
-  Clockwork clockwork;
+  ManualTimers manual;
   kit::Probe probe("the sleep of 100 ms", sleep(100ms));
   probe.expect_pending("no time has passed");
-  clockwork.expect_timer_in(100ms, kDeadlineMoved);
-  clockwork.pass(100ms);
+  manual.expect_timer_in(100ms, kDeadlineMoved);
+  manual.pass(100ms);
   probe.expect_woken("its deadline has come");
   kit::expect(probe.run().is_ready(),
               {"a deadline that has come, but isn't seen",
@@ -34,86 +34,86 @@ TEST(Sleep, IsWokenAtItsDeadline) {
 }
 
 TEST(Sleep, CountsFromItsFirstPoll) {
-  Clockwork clockwork;
+  ManualTimers manual;
   kit::Probe probe("the sleep of 100 ms", sleep(100ms));
-  clockwork.pass(500ms);
+  manual.pass(500ms);
   probe.expect_pending("this is its first poll");
-  clockwork.expect_timer_in(100ms, kDeadlineMoved);
+  manual.expect_timer_in(100ms, kDeadlineMoved);
 }
 
 TEST(Sleep, IsNotFooledByEarlyPolls) {
-  Clockwork clockwork;
+  ManualTimers manual;
   kit::Probe probe("the sleep of 100 ms", sleep(100ms));
   probe.expect_pending("no time has passed");
   probe.expect_pending("no time has passed");
-  clockwork.pass(100ms - 1ns);
+  manual.pass(100ms - 1ns);
   probe.expect_pending("a nanosecond is left");
-  clockwork.expect_timer_in(1ns, kDeadlineMoved);
-  clockwork.pass(1ns);
-  kit::expect(!clockwork.timers->time_to_next(), kDeadlineMoved,
+  manual.expect_timer_in(1ns, kDeadlineMoved);
+  manual.pass(1ns);
+  kit::expect(!manual.timers->time_to_next(), kDeadlineMoved,
               "The first deadline has passed, but a later timer is set.");
   probe.expect_woken("its deadline has come");
   probe.expect_ready("its deadline has come");
 }
 
 TEST(Sleep, HasOneTimerHoweverOftenItIsPolled) {
-  const Clockwork clockwork;
+  const ManualTimers manual;
   kit::Probe probe("the sleep", sleep(100ms));
   for (int poll = 0; poll < 3; ++poll) probe.expect_pending("no time has passed");
   probe.destroy();
-  clockwork.expect_no_timer("the sleep has been destroyed");
+  manual.expect_no_timer("the sleep has been destroyed");
 }
 
 TEST(Sleep, RemovesATimerThatHasNotFiredYet) {
-  Clockwork clockwork;
+  ManualTimers manual;
   kit::Probe probe("the sleep of 100 ms", sleep(100ms));
   probe.expect_pending("no time has passed");
-  clockwork.clock.advance(150ms);
+  manual.clock.advance(150ms);
   probe.expect_ready("its deadline has passed");
-  clockwork.expect_no_timer("the sleep is Ready");
+  manual.expect_no_timer("the sleep is Ready");
 }
 
 TEST(Sleep, IsReadyAtOnceIfThereIsNothingToWaitFor) {
-  const Clockwork clockwork;
+  const ManualTimers manual;
   for (const Duration duration : {0ms, -5ms}) {
     kit::Probe probe("the sleep of " + kit::to_text(duration), sleep(duration));
     probe.expect_ready("that much time has passed");
-    clockwork.expect_no_timer("the sleep is Ready");
+    manual.expect_no_timer("the sleep is Ready");
   }
 }
 
 TEST(Sleep, CanLastForEver) {
-  Clockwork clockwork;
+  ManualTimers manual;
   const kit::Suspect suspect({"a deadline that overflows"}, "Let key_after() do the adding.");
   kit::Probe probe("the longest sleep", sleep(Duration::max()));
   probe.expect_pending("no time has passed");
-  clockwork.pass(1000h);
+  manual.pass(1000h);
   probe.expect_pending("it has centuries to go");
 }
 
 TEST(Sleep, LeavesOtherSleepsAlone) {
-  Clockwork clockwork;
+  ManualTimers manual;
   kit::Probe first("the first sleep", sleep(100ms));
   kit::Probe second("the second sleep", sleep(100ms));
   first.expect_pending("no time has passed");
   second.expect_pending("no time has passed");
   first.destroy();
-  clockwork.expect_timer_in(100ms, {"two sleeps with one key", "key_after() gives each its own."});
-  clockwork.pass(100ms);
+  manual.expect_timer_in(100ms, {"two sleeps with one key", "key_after() gives each its own."});
+  manual.pass(100ms);
   second.expect_woken("its deadline has come");
 }
 
 TEST(Sleep, CanBeDestroyedOutsideItsExecutor) {
-  Clockwork clockwork;
+  ManualTimers manual;
   kit::Probe probe("the sleep", sleep(100ms));
   probe.expect_pending("no time has passed");
   const kit::Suspect suspect(
       {"a destructor that needs an executor", "A sleep remembers its Timers from its first poll."},
       "A sleep may be destroyed where there are no current timers.");
   kit::step("the executor stops running");
-  clockwork.current.reset();
+  manual.current.reset();
   probe.destroy();
-  clockwork.expect_no_timer("the sleep has been destroyed");
+  manual.expect_no_timer("the sleep has been destroyed");
 }
 
 }  // namespace rt::step04::sleep_test

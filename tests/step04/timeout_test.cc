@@ -9,7 +9,7 @@
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
 #include "tests/kit/tracked.h"
-#include "tests/step04/clockwork.h"
+#include "tests/step04/manual_timers.h"
 #include "tests/step04/mistakes.h"
 
 namespace rt::step04::timeout_test {
@@ -28,7 +28,7 @@ struct Scene {
     kit::expect(inner.polls() > 0,
                 {"an inner future never polled", "A future does nothing until it is polled."},
                 "the timeout returned Pending without polling its future.");
-    kit::expect(clockwork.timers->time_to_next().has_value(),
+    kit::expect(manual.timers->time_to_next().has_value(),
                 {"a deadline with no timer",
                  "A sleep has a timer from its first poll until it is destroyed. Poll the same "
                  "one every time."},
@@ -42,7 +42,7 @@ struct Scene {
                 {"an output thrown away", "An output that is there wins, however late the poll."},
                 "the timeout gave TimedOut, although its future had finished.");
     kit::expect_equal(output->value(), expected, "the output");
-    clockwork.expect_no_timer("the inner future has won");
+    manual.expect_no_timer("the inner future has won");
   }
 
   void expect_timed_out() {
@@ -53,7 +53,7 @@ struct Scene {
   }
 
   kit::Tracker tracker;
-  Clockwork clockwork;
+  ManualTimers manual;
   kit::Script<kit::Tracked> inner{"the inner future"};
   kit::Probe<Timeout<kit::ScriptedFuture<kit::Tracked>>> probe;
 };
@@ -61,7 +61,7 @@ struct Scene {
 TEST(Timeout, GivesAnOutputThatComesInTime) {
   Scene scene;
   scene.wait();
-  scene.clockwork.pass(50ms);
+  scene.manual.pass(50ms);
   scene.wait();
   scene.inner.complete(scene.tracker.make(7));
   scene.probe.expect_woken("its future has finished");
@@ -71,22 +71,22 @@ TEST(Timeout, GivesAnOutputThatComesInTime) {
 TEST(Timeout, GivesUpAtTheDeadline) {
   Scene scene;
   scene.wait();
-  scene.clockwork.pass(100ms);
+  scene.manual.pass(100ms);
   scene.probe.expect_woken("its time is up");
   scene.expect_timed_out();
 }
 
 TEST(Timeout, CountsFromItsFirstPollWhateverHappensLater) {
   Scene scene;
-  scene.clockwork.pass(500ms);
+  scene.manual.pass(500ms);
   scene.wait();
   for (const Duration left : {75ms, 50ms, 25ms}) {
-    scene.clockwork.pass(25ms);
+    scene.manual.pass(25ms);
     scene.inner.wake();
     scene.wait();
-    scene.clockwork.expect_timer_in(left, kDeadlineMoved);
+    scene.manual.expect_timer_in(left, kDeadlineMoved);
   }
-  scene.clockwork.pass(25ms);
+  scene.manual.pass(25ms);
   scene.probe.expect_woken("its time is up");
   scene.expect_timed_out();
 }
@@ -95,7 +95,7 @@ TEST(Timeout, PrefersTheOutputWhenBothAreReady) {
   Scene scene;
   scene.wait();
   scene.inner.complete(scene.tracker.make(7));
-  scene.clockwork.pass(200ms);
+  scene.manual.pass(200ms);
   scene.expect_output(7);
 }
 
@@ -112,7 +112,7 @@ TEST(Timeout, GivesUpOnAFutureThatKeepsYielding) {
   Scene scene;
   scene.wait();
   scene.inner.yield(1'000'000);
-  scene.clockwork.pass(100ms);
+  scene.manual.pass(100ms);
   scene.expect_timed_out();
 }
 

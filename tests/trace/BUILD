@@ -10,7 +10,7 @@ cc_test(
     deps = [
         "//tools/cli",
         "//tools/trace",
-        "//tools/trace:hook",
+        "//trace:hook",
         "@googletest//:gtest",
         "@googletest//:gtest_main",
     ],
@@ -23,7 +23,7 @@ cc_test(
     deps = [
         "//tools/cli",
         "//tools/demo",
-        "//tools/trace:hook",
+        "//trace:hook",
         "@googletest//:gtest",
         "@googletest//:gtest_main",
     ],

@@ -17,7 +17,7 @@
 #include "tools/cli/text.h"
 #include "tools/demo/measure.h"
 #include "tools/demo/tracing.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt {
 namespace {

@@ -30,7 +30,7 @@ def step(name, deps = [], demo_deps = [], demo_copts = []):
         name = "lib",
         hdrs = [":headers"],
         visibility = no_earlier_step,
-        deps = deps + ["//tools/trace:hook"],
+        deps = deps + ["//trace:hook"],
     )
 
     # Globbed, so that the reference still builds when the learner has deleted a file.

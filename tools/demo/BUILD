@@ -19,6 +19,6 @@ cc_library(
     deps = [
         "//tools/cli",
         "//tools/trace",
-        "//tools/trace:hook",
+        "//trace:hook",
     ],
 )

@@ -2,10 +2,11 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 package(default_visibility = ["//visibility:public"])
 
-# What given code calls. It is all that the steps' libraries know of tracing.
+# Another name for //trace:hook. A learner's file may include the hook by this path.
 cc_library(
     name = "hook",
     hdrs = ["trace.h"],
+    deps = ["//trace:hook"],
 )
 
 # What listens, and shows a run as a timeline, as JSON or in the player.
@@ -37,5 +38,6 @@ cc_library(
     deps = [
         ":hook",
         "//tools/cli",
+        "//trace:hook",
     ],
 )

@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "tools/trace/run.h"
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::trace {
 

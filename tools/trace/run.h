@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/trace/trace.h"
+#include "trace/hook.h"
 
 namespace rt::trace {
 

@@ -1,6 +1,6 @@
 // Timers with no executor: the test moves the clock and fires them.
-#ifndef TESTS_STEP04_CLOCKWORK_H_
-#define TESTS_STEP04_CLOCKWORK_H_
+#ifndef TESTS_STEP04_MANUAL_TIMERS_H_
+#define TESTS_STEP04_MANUAL_TIMERS_H_
 
 #include <memory>
 #include <optional>
@@ -14,7 +14,7 @@
 namespace rt::step04 {
 
 /// Its timers are the current ones for as long as it lives.
-struct Clockwork {
+struct ManualTimers {
   void pass(Duration time) {
     clock.advance(time);
     kit::step("the timers that are due are fired");
@@ -43,4 +43,4 @@ struct Clockwork {
 
 }  // namespace rt::step04
 
-#endif  // TESTS_STEP04_CLOCKWORK_H_
+#endif  // TESTS_STEP04_MANUAL_TIMERS_H_
