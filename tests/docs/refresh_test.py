@@ -293,6 +293,40 @@ class LinkTest(Scratch):
         ]
         self.assertEqual(lines, dead)
 
+    def test_links_are_rewritten_and_their_likenesses_in_code_are_not(self) -> None:
+        page = """\
+`[a](x)` [a]({0}) [![b]({0})]({0} "title") \\[c](y) [d][label] <https://example.com> [e]()
+
+| `[a](x)` | [a]({0}) |
+|---|---|
+| [`a`]({0}) | <img alt="a=b" src='{0}'> |
+
+> - [over
+>   two lines](
+>   {0})
+>
+>   ```
+>   [a](x)
+>   ```
+
+    [indented code](x)
+
+<!-- [a](x) <a href="x"> -->
+
+[label]: {0}
+"""
+        changed = markdown.rewrite_links(page.format("x"), lambda old: old and old + ".html")
+        self.assertEqual(changed, page.format("x.html"))
+
+    def test_a_destination_is_read_as_commonmark_spells_it(self) -> None:
+        page = r'[a](<a b.md>) [b](a\_(1).md) [c](异步.md) <a href="a&amp;b.md">d</a>'
+        found = [link.destination for link in markdown.links(page)]
+        self.assertEqual(found, ["a b.md", "a_(1).md", "异步.md", "a&b.md"])
+
+    def test_an_underlined_heading_and_an_id_are_anchors(self) -> None:
+        page = 'A [b](c)\n===\n\n<a id="here"></a> `<a id="no">`\n\n<!--\n# No\n-->\n'
+        self.assertEqual(markdown.anchors(page), {"a-b", "here"})
+
     def test_a_cited_test_must_exist(self) -> None:
         self.put("a_test.cc", "TEST(Map, Waits) {}\n")
         self.put("page.md", "[`Map.Waits`](a_test.cc) [`Map.Gone`](a_test.cc)\n")

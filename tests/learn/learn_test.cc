@@ -28,10 +28,10 @@ namespace {
 
 Exercises some_exercises() {
   return parse_exercises(
-      "step03_combinators\tmap\tChange it\tMap\n"
-      "step03_combinators\tthen\tChain\tThen\n"
-      "step03_combinators\tthen_repair\tMend\tThen\n"
-      "step04_executor\tasync\tAwait\tThe co_await bridge, wake-driven\n");
+      "step03_combinators\tmap\tChange it\tmap\n"
+      "step03_combinators\tthen\tChain\tthen\n"
+      "step03_combinators\tthen_repair\tMend\tthen\n"
+      "step04_executor\tasync\tAwait\tthe-co_await-bridge-wake-driven\n");
 }
 
 std::string complaint_about(const std::string& typed) {
@@ -49,7 +49,7 @@ TEST(Exercise, ARepairHasItsOwnFileAndItsTwinsReference) {
   EXPECT_EQ(repair.target(), "//tests/step03:then_repair");
 }
 
-TEST(Exercise, ChapterLinkHasGitHubsAnchor) {
+TEST(Exercise, ChapterLinkLeadsToItsSection) {
   EXPECT_EQ(some_exercises()[3].chapter(),
             "step04_executor/README.md#the-co_await-bridge-wake-driven");
 }

@@ -1,9 +1,10 @@
 """The checks of one step, on the learner's files and on the reference."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//tools:anchor.bzl", "anchor")
 load("//tools:exercises.bzl", "EXERCISES")
 load(":check_recipe.bzl", "DESCRIPTION", "SUBSTITUTION", "extra_flags")
-load(":course.bzl", "STEPS", "anchor", "short_name", "twin")
+load(":course.bzl", "STEPS", "short_name", "twin")
 load(":sanitized.bzl", "sanitized_binary")
 
 def _text_file_impl(ctx):

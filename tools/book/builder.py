@@ -127,12 +127,12 @@ class Stage:
 
 def faults(site: Path) -> list[str]:
     """Whatever in a built book leads nowhere, or would be fetched from the network."""
-    pages = {page: project.read(page) for page in site.rglob("*.html")}
-    ids = {page: set(re.findall(r'\s(?:id|name)="([^"]*)"', text)) for page, text in pages.items()}
+    pages = {page: markdown.Html(project.read(page)) for page in site.rglob("*.html")}
+    ids = {page: tags.ids for page, tags in pages.items()}
     found = []
-    for page, text in pages.items():
-        for tag, value in re.findall(r'<(\w+)\s(?:[^<>]*?\s)?(?:href|src)="([^"]*)"', text):
-            name, _, anchor = (unquote(part) for part in html.unescape(value).partition("#"))
+    for page, tags in pages.items():
+        for tag, value in tags.links:
+            name, _, anchor = (unquote(part) for part in value.partition("#"))
             target = Path(os.path.normpath(page.parent / name)) if name else page
             if markdown.is_external(value):
                 if tag != "a":

@@ -25,8 +25,9 @@ class Block:
 def parse(text: str) -> list[Block]:
     lines = text.split("\n")
     blocks: list[Block] = []
-    for index, (line, is_code) in enumerate(zip(lines, markdown.fenced(lines), strict=True)):
-        if is_code:
+    code = markdown.fenced_lines(text)
+    for index, line in enumerate(lines):
+        if index in code:
             continue
         if match := _DIRECTIVE.fullmatch(line):
             try:

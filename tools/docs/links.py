@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from tools.docs import directives, markdown, project
 
 _CITATION = re.compile(r"\b((?:step\d\d_\w+/README|docs/[\w-]+)\.md#[\w-]+)")
-_CITED_TEST = re.compile(r"\[`([A-Z]\w+)\.([A-Z]\w+)`\]\(([^)]+)\)")
+_TEST_NAME = re.compile(r"([A-Z]\w+)\.([A-Z]\w+)")
 _ADJACENT_LITERALS = re.compile(r'"\s*\n\s*"')
 
 
@@ -44,15 +44,17 @@ def _fault(root: Path, target: Path, anchor: str) -> str | None:
 
 
 def in_page(root: Path, page: Path) -> Iterator[str]:
-    for line, destination in markdown.links(project.read(page)):
-        if markdown.is_external(destination):
+    text, where = project.read(page), page.relative_to(root)
+    for link in markdown.links(text):
+        if markdown.is_external(link.destination):
             continue
-        if fault := _fault(root, *resolve(root, page, destination)):
-            yield f"{page.relative_to(root)}:{line}: dead link {destination}: {fault}"
-    for suite, test, destination in _CITED_TEST.findall(project.read(page)):
-        source, _ = resolve(root, page, destination)
-        if source.is_file() and f"({suite}, {test})" not in project.read(source):
-            yield f"{page.relative_to(root)}: {source.name} has no test {suite}.{test}"
+        target, anchor = resolve(root, page, link.destination)
+        test = _TEST_NAME.fullmatch(link.code)
+        if fault := _fault(root, target, anchor):
+            line = text.count("\n", 0, link.start) + 1
+            yield f"{where}:{line}: dead link {link.destination}: {fault}"
+        elif test and target.is_file() and f"({test[1]}, {test[2]})" not in project.read(target):
+            yield f"{where}: {target.name} has no test {link.code}"
 
 
 def in_messages(root: Path, source: Path) -> Iterator[str]:

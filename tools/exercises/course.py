@@ -1,6 +1,7 @@
 """The list of exercises, and where each one's files are."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,9 @@ def read_starlark(path: Path) -> dict[str, Any]:
     names: dict[str, Any] = {}
     exec(compile(read(path), path, "exec"), names)
     return names
+
+
+anchor: Callable[[str], str] = read_starlark(ROOT / "tools/anchor.bzl")["anchor"]
 
 
 @dataclass(frozen=True)
@@ -95,8 +99,7 @@ class Exercise:
 
     @property
     def chapter_link(self) -> str:
-        anchor = re.sub(r"[^\w -]", "", self.section.lower()).replace(" ", "-")
-        return f"{self.folder}/README.md#{anchor}"
+        return f"{self.folder}/README.md#{anchor(self.section)}"
 
 
 def load_exercises(root: Path) -> list[Exercise]:

@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//tools:anchor.bzl", "anchor")
 load("//tools:exercises.bzl", "EXERCISES")
 
 # The guide depends on no exercise file, so it builds whatever state they are in. It is one
@@ -25,7 +26,7 @@ TABLE = "\n".join([
         folder,
         e["name"],
         e["title"],
-        e["section"],
+        anchor(e["section"]),
     ])
     for folder, exercises in EXERCISES.items()
     for e in exercises

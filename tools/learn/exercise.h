@@ -3,7 +3,6 @@
 
 // The course's exercises: what they are called and where their files are.
 
-#include <cctype>
 #include <filesystem>
 #include <stdexcept>
 #include <string>
@@ -16,10 +15,10 @@ namespace rt::learn {
 
 /// One entry of tools/exercises.bzl. Paths are relative to the checkout.
 struct Exercise {
-  std::string folder;   ///< "step03_combinators"
-  std::string name;     ///< "then_repair"
-  std::string title;    ///< "Mend a future thrown away"
-  std::string section;  ///< A heading of the step's chapter.
+  std::string folder;  ///< "step03_combinators"
+  std::string name;    ///< "then_repair"
+  std::string title;   ///< "Mend a future thrown away"
+  std::string anchor;  ///< Of its section in the step's chapter.
 
   bool operator==(const Exercise&) const = default;
 
@@ -34,16 +33,7 @@ struct Exercise {
   std::string starter() const { return "tests/" + step() + "/starters/" + name + ".txt"; }
   std::string lesson() const { return "tests/" + step() + "/lessons/" + name + ".md"; }
   std::string target() const { return "//tests/" + step() + ":" + name; }
-
-  /// The chapter, with the anchor that GitHub gives the section's heading.
-  std::string chapter() const {
-    std::string link = folder + "/README.md#";
-    for (const unsigned char c : section) {
-      if (c == ' ') link += '-';
-      if (std::isalnum(c) != 0 || c == '-' || c == '_') link += static_cast<char>(std::tolower(c));
-    }
-    return link;
-  }
+  std::string chapter() const { return folder + "/README.md#" + anchor; }
 };
 
 using Exercises = std::vector<Exercise>;
