@@ -4,7 +4,6 @@
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -17,6 +16,7 @@
 #include <system_error>
 
 #include "step04_executor/clock.h"
+#include "step05_server/descriptor.h"
 #include "trace/hook.h"
 
 namespace rt {
@@ -25,7 +25,7 @@ class Epoll {
  public:
   Epoll() {
     // Each write to an eventfd is a new edge, so ours never has to be read.
-    watch(bell_.fd, EPOLLIN | EPOLLET);
+    watch(bell_.get(), EPOLLIN | EPOLLET);
   }
 
   /// Sets which events of `fd` to report, such as `EPOLLIN | EPOLLET`. Those that
@@ -33,8 +33,8 @@ class Epoll {
   /// Closing `fd` ends the watch.
   void watch(int fd, std::uint32_t events) const {
     epoll_event event{.events = events, .data = {.fd = fd}};
-    if (::epoll_ctl(epoll_.fd, EPOLL_CTL_ADD, fd, &event) == 0) return;
-    if (errno == EEXIST && ::epoll_ctl(epoll_.fd, EPOLL_CTL_MOD, fd, &event) == 0) return;
+    if (::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event) == 0) return;
+    if (errno == EEXIST && ::epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, fd, &event) == 0) return;
     throw std::system_error(errno, std::system_category(), "epoll_ctl");
   }
 
@@ -44,7 +44,7 @@ class Epoll {
   void wait(std::optional<Duration> timeout, OnEvent on_event) {
     for (const epoll_event& event : collect(timeout)) {
       const int fd = event.data.fd;
-      if (fd == bell_.fd) continue;
+      if (fd == bell_.get()) continue;
       trace::socket(trace::Kind::kSocketReady, fd);
       on_event(fd, std::uint32_t{event.events});
     }
@@ -53,20 +53,10 @@ class Epoll {
   /// Ends the wait that is under way, or else the next. Any thread may call it.
   void interrupt() const {
     trace::emit(trace::Kind::kUnpark, this);
-    ::eventfd_write(bell_.fd, 1);
+    ::eventfd_write(bell_.get(), 1);
   }
 
  private:
-  struct Descriptor {
-    Descriptor(int opened, const char* call) : fd(opened) {
-      if (fd < 0) throw std::system_error(errno, std::system_category(), call);
-    }
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor() { ::close(fd); }
-    int fd;
-  };
-
   std::span<const epoll_event> collect(std::optional<Duration> timeout) {
     int milliseconds = -1;
     if (timeout) {
@@ -76,7 +66,7 @@ class Epoll {
     }
     std::optional<trace::Parked> parked;
     if (milliseconds != 0) parked.emplace(this, "epoll");
-    const int count = ::epoll_wait(epoll_.fd, events_.data(), kBatch, milliseconds);
+    const int count = ::epoll_wait(epoll_.get(), events_.data(), kBatch, milliseconds);
     if (count >= 0) return std::span(events_).first(count);
     if (errno == EINTR) return {};
     throw std::system_error(errno, std::system_category(), "epoll_wait");

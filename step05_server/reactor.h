@@ -25,6 +25,9 @@ class Reactor final : public IoDriver {
   void wake_when_ready(int fd, Interest interest, const Waker& waker) override {
     // [exercise] Keep the waker, and have `epoll_` watch for this interest too.
     const bool read = interest == Interest::kRead;
+    // A clone or a drop is foreign code, which may close a socket and so call
+    // `forget`. Declared before the lock, this does both while it is free.
+    std::optional<Waker> other = waker;
     const std::lock_guard lock(mutex_);
     Waiters& waiters = sockets_[fd];
     // Edge-triggered, so a socket that nobody waits on is silent. It can stay
@@ -32,14 +35,15 @@ class Reactor final : public IoDriver {
     const std::uint32_t events = waiters.events | (read ? EPOLLIN : EPOLLOUT) | EPOLLET;
     if (events != waiters.events) epoll_.watch(fd, events);
     waiters.events = events;
-    (read ? waiters.reader : waiters.writer) = waker;
+    (read ? waiters.reader : waiters.writer).swap(other);
     // [end]
   }
 
   void forget(int fd) override {
     // [exercise] Drop all that you know about `fd`.
-    const std::lock_guard lock(mutex_);
-    sockets_.erase(fd);
+    std::unique_lock lock(mutex_);
+    const auto entry = sockets_.extract(fd);
+    lock.unlock();  // Before the entry's wakers are dropped.
     // [end]
   }
 

@@ -1,6 +1,7 @@
 // The whole server: an acceptor and its workers.
 //
 //   Server server(TcpListener::bind(7878).value(), ServerConfig{});
+//   Server other(TcpListener::bind(7879).value(), ServerConfig{}, my_handler);
 //   ...
 //   server.stop();
 #ifndef STEP05_SERVER_SERVER_H_
@@ -22,6 +23,7 @@
 #include "step03_combinators/race.h"
 #include "step05_server/acceptor.h"
 #include "step05_server/handler.h"
+#include "step05_server/mode.h"
 #include "step05_server/polling_worker.h"
 #include "step05_server/thread_worker.h"
 #include "step05_server/worker.h"
@@ -36,15 +38,29 @@ struct ServerTotals {
 /// Serves from its construction until `stop`. Use it from a plain thread.
 class Server {
  public:
-  /// `mode` is "reactor", "polling" or "threads".
-  Server(TcpListener listener, ServerConfig config, std::string_view mode = "reactor",
+  /// Greets each request, as docs/protocol.md says.
+  Server(TcpListener listener, ServerConfig config, Mode mode = Mode::kReactor,
          std::size_t workers = 3)
       : config_(std::move(config)) {
-    if (workers == 0) throw std::invalid_argument("a server needs at least one worker");
-    config_.stop = stopping_.get_token();
-    for (std::size_t i = 0; i < workers; ++i) workers_.push_back(hire(mode, name_of(i)));
-    accepting_.emplace(acceptors_host().executor().spawn(accept(std::move(listener)), "acceptor"));
+    start(std::move(listener), mode, workers, handle_client, blocking::handle_client);
   }
+  Server(TcpListener listener, ServerConfig config, std::string_view mode, std::size_t workers = 3)
+      : Server(std::move(listener), std::move(config), mode_named(mode), workers) {}
+
+  /// Serves each connection with `handler`, which several threads may run at
+  /// once. `stop` waits for it, so it should read under a `StopReading`.
+  ///
+  /// With Mode::kThreads each connection's thread has a reactor of its own,
+  /// which takes two more descriptors.
+  Server(TcpListener listener, ServerConfig config, const Handler& handler,
+         Mode mode = Mode::kReactor, std::size_t workers = 3)
+      : config_(std::move(config)) {
+    const auto run_to_end = [handler](TcpStream stream, const ServerConfig& borrowed) {
+      Executor(std::make_shared<Reactor>()).block_on(handler(std::move(stream), borrowed));
+    };
+    start(std::move(listener), mode, workers, handler, run_to_end);
+  }
+
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server() { stop(); }
@@ -69,19 +85,37 @@ class Server {
     return index < kNames.size() ? kNames.at(index) : "Worker " + std::to_string(index + 1);
   }
 
-  std::unique_ptr<AnyWorker> hire(std::string_view mode, const std::string& name) const {
-    if (mode == "reactor") return std::make_unique<Worker>(name, config_, handle_client);
-    if (mode == "polling") return std::make_unique<PollingWorker>(name, config_, handle_client);
-    if (mode == "threads") return std::make_unique<ThreadWorker>(name, config_);
-    throw std::invalid_argument("a server's mode is reactor, polling or threads");
+  void start(TcpListener listener, Mode mode, std::size_t workers, const Handler& handler,
+             const BlockingHandler& blocking_handler) {
+    if (workers == 0) throw std::invalid_argument("a server needs at least one worker");
+    if (!handler) throw std::invalid_argument("a server needs a handler");
+    config_.stop = stopping_.get_token();
+    // The acceptor is only a task, so it can share worker One's thread. Then every
+    // third connection stays where it was accepted, and wakes nobody. Workers that
+    // have no reactor can't host it, so in their modes it gets a thread to itself.
+    Worker* host = nullptr;
+    switch (mode) {
+      case Mode::kReactor:
+        host = &add_workers<Worker>(workers, handler);
+        break;
+      case Mode::kPolling:
+        add_workers<PollingWorker>(workers, handler);
+        break;
+      case Mode::kThreads:
+        add_workers<ThreadWorker>(workers, blocking_handler);
+        break;
+    }
+    if (host == nullptr) host = &spare_.emplace("Listener", silent_, handler);
+    accepting_.emplace(host->executor().spawn(accept(std::move(listener)), "acceptor"));
   }
 
-  // The acceptor is only a task, so it can share worker One's thread. Then every
-  // third connection stays where it was accepted, and wakes nobody. Workers that
-  // have no reactor can't host it, so in their modes it gets a thread to itself.
-  Worker& acceptors_host() {
-    if (auto* one = dynamic_cast<Worker*>(workers_.front().get())) return *one;
-    return spare_.emplace("Listener", silent_, handle_client);
+  /// Gives the first of them.
+  template <class W>
+  W& add_workers(std::size_t count, const auto& handler) {
+    for (std::size_t i = 0; i < count; ++i) {
+      workers_.push_back(std::make_unique<W>(name_of(i), config_, handler));
+    }
+    return static_cast<W&>(*workers_.front());
   }
 
   Async<std::uint64_t> accept(TcpListener listener) {

@@ -12,16 +12,21 @@
 #include "step05_server/error.h"
 #include "step05_server/io_driver.h"
 #include "step05_server/socket_calls.h"
+#include "step05_server/wait_list.h"
 #include "trace/hook.h"
 
 namespace rt {
 
 /// Owns the descriptor. It may move between threads, but one uses it at a time.
+/// Any number of that thread's tasks may wait on it.
 class Socket {
  public:
   explicit Socket(int fd) : fd_(fd) {}
   Socket(Socket&& other) noexcept
-      : driver_(std::move(other.driver_)), fd_(std::exchange(other.fd_, -1)) {}
+      : driver_(std::move(other.driver_)),
+        readers_(std::move(other.readers_)),
+        writers_(std::move(other.writers_)),
+        fd_(std::exchange(other.fd_, -1)) {}
   ~Socket() {
     if (fd_ < 0) return;
     if (driver_) driver_->forget(fd_);  // First: once closed, the number is anyone's.
@@ -57,14 +62,19 @@ class Socket {
   // A socket that never has to wait never meets the reactor.
   void wait_for(Interest interest, const Waker& waker) {
     if (!driver_ || driver_.get() != Current<Driver>::find()) {
-      if (driver_) driver_->forget(fd_);  // It has moved to another executor.
-      driver_ = IoDriver::current();
+      // It may have moved to another executor. Whoever still waits there must ask again.
+      if (const auto old = std::exchange(driver_, IoDriver::current())) old->forget(fd_);
+      readers_.wake_all();
+      writers_.wake_all();
     }
     trace::socket(trace::Kind::kSocketWait, fd_, interest == Interest::kRead ? "read" : "write");
-    driver_->wake_when_ready(fd_, interest, waker);
+    WaitList& waiters = interest == Interest::kRead ? readers_ : writers_;
+    driver_->wake_when_ready(fd_, interest, waiters.add(waker));
   }
 
   std::shared_ptr<IoDriver> driver_;
+  WaitList readers_;
+  WaitList writers_;
   int fd_;
   int streak_ = 0;  // Calls since it was last Pending.
 };

@@ -5,7 +5,9 @@
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <mutex>
+#include <string>
 #include <thread>
 #include <utility>
 
@@ -14,9 +16,14 @@
 
 namespace rt {
 
+/// Serves one connection, and returns when that is over.
+using BlockingHandler = std::function<void(TcpStream, const ServerConfig&)>;
+
 class ThreadWorker final : public AnyWorker {
  public:
-  using AnyWorker::AnyWorker;
+  ThreadWorker(std::string name, const ServerConfig& config,
+               BlockingHandler handler = blocking::handle_client)
+      : AnyWorker(std::move(name), config), handler_(std::move(handler)) {}
   ~ThreadWorker() override { finish(); }
 
   void take(Connection connection) override {
@@ -40,7 +47,7 @@ class ThreadWorker final : public AnyWorker {
  private:
   void serve(TcpStream stream) {
     try {
-      blocking::handle_client(std::move(stream), config_);
+      handler_(std::move(stream), config_);
     } catch (...) {
       log_exception(std::current_exception());
     }
@@ -53,6 +60,7 @@ class ThreadWorker final : public AnyWorker {
     if (open_ == 0) none_open_.notify_all();
   }
 
+  BlockingHandler handler_;
   std::mutex mutex_;
   std::condition_variable none_open_;
   int open_ = 0;

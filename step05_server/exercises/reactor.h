@@ -17,6 +17,7 @@
 //     watching.
 //   - Any thread may call `forget`, even during a `park`. A wake may call back into the reactor. So
 //     hold no lock while you sleep or wake.
+//   - Cloning or dropping a waker may call back too. It is best to do neither under a lock.
 //
 // Check
 //   ./bazelw test //tests/step05:reactor

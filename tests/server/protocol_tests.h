@@ -4,7 +4,9 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <stdexcept>
 #include <string>
@@ -164,6 +166,34 @@ TEST_P(Protocol, ResetsAndLeaversCostNoWorkerAndNoDescriptor) {
   server.signal(SIGCONT);
   for (int worker = 0; worker < 3; ++worker) EXPECT_EQ(ask(server.port()), kHello);
   EXPECT_TRUE(eventually([&] { return server.descriptors() <= descriptors; }));
+}
+
+inline Async<> echo(TcpStream stream, const ServerConfig& config) {
+  const StopReading on_stop(stream, config.stop);
+  std::array<char, 64> buffer{};
+  while (true) {
+    auto read = poll_fn([&](Context& cx) { return stream.poll_read(cx, buffer); });
+    const IoResult<std::size_t> count = co_await read;
+    if (count.value_or(0) == 0) co_return;
+    co_await sleep(config.delay);
+    co_await TcpSender(stream, std::string(buffer.data(), *count));
+  }
+}
+
+TEST_P(Protocol, AnotherHandlerServesAnotherProtocol) {
+  TcpListener listener = TcpListener::bind(0).value();
+  const std::uint16_t port = listener.port();
+  Server server(std::move(listener), {.delay = std::chrono::milliseconds(1)}, echo,
+                mode_named(GetParam()), 1);
+  const std::array peers{Peer::connect_to(port), Peer::connect_to(port)};
+  for (const std::string word : {"one", "two"}) {
+    for (const Peer& peer : peers) {
+      peer.send(word);
+      EXPECT_EQ(peer.read(word.size()), word);
+    }
+  }
+  EXPECT_EQ(server.stop().connections, 2);
+  for (const Peer& peer : peers) EXPECT_EQ(peer.read_all(), "");
 }
 
 // No request makes the program's handler throw, so this server gets a log that does.

@@ -18,6 +18,8 @@
 #include <vector>
 
 #include "step02_future/noop_waker.h"
+#include "step04_executor/executor.h"
+#include "step04_executor/timeout.h"
 #include "step05_server/descriptors.h"
 #include "step05_server/discard.h"
 #include "step05_server/epoll.h"
@@ -162,9 +164,42 @@ TEST(GivenSocket, LeavesNoWakerBehindWhenItMovesOnOrCloses) {
   EXPECT_TRUE(read_on(*first, *stream, a).is_pending());
   EXPECT_TRUE(read_on(*second, *stream, b).is_pending());
   EXPECT_EQ(a.shares(), 0);
+  EXPECT_EQ(a.wakes(), 1);  // Its task may still be waiting.
   EXPECT_EQ(b.shares(), 1);
   stream.reset();
   EXPECT_EQ(b.shares(), 0);
+}
+
+TEST(GivenSocket, WakesEveryWaiterOnceAndOnlyWhenItIsReady) {
+  SocketPair pair;
+  const auto reactor = std::make_shared<Reactor>();
+  TcpStream stream = near_end(pair);
+  const std::array wakers{kit::TestWaker("waker A"), kit::TestWaker("waker B")};
+  for (int round = 0; round < 2; ++round) {
+    for (const int i : {0, 1, 0, 1}) {
+      EXPECT_TRUE(read_on(*reactor, stream, wakers.at(i)).is_pending());
+    }
+    for (const auto& waker : wakers) EXPECT_EQ(waker.wakes(), round);
+    SocketPair::send(pair.far, "x");
+    reactor->park(Duration::zero());
+    for (const auto& waker : wakers) EXPECT_EQ(waker.wakes(), round + 1);
+    for (const auto& waker : wakers) EXPECT_EQ(waker.shares(), 0);
+    EXPECT_TRUE(read_on(*reactor, stream, wakers[0]).is_ready());
+  }
+}
+
+TEST(GivenListener, ServesTwoTasksThoughAThirdGivesUp) {
+  TcpListener listener = TcpListener::bind(0).value();
+  Executor executor(std::make_shared<Reactor>());
+  auto first = executor.spawn(listener.accept());
+  auto second = executor.spawn(listener.accept());
+  EXPECT_FALSE(executor.block_on(timeout(1ms, listener.accept())).has_value());
+  for (int i = 0; i < 2; ++i) {
+    EXPECT_TRUE(executor.block_on(TcpStream::connect(listener.port())).has_value());
+  }
+  executor.run();
+  EXPECT_TRUE(first.wait().has_value());
+  EXPECT_TRUE(second.wait().has_value());
 }
 
 TEST(GivenBusyDriver, AsksForAnotherPollAtOnce) {

@@ -276,6 +276,36 @@ TEST(Reactor, CanBeCalledFromInsideAWake) {
   expect_woken(*second, "it began to wait during waker A's wake, and a byte has arrived since");
 }
 
+// The call back comes from another thread, so a reactor that holds its lock only makes it wait.
+TEST(Reactor, ClonesAndDropsWakersUnlocked) {
+  const Bench bench;
+  const SocketPair pair;
+  const SocketPair other;
+  bool locked = false;
+  std::optional<kit::Thread> closer;
+  const auto call_back = [&] {
+    closer.emplace("forget()", [&] { bench.reactor->forget(other.near); });
+    if (!closer->done()) locked = true;
+  };
+  const TestWaker first("waker A", TestWaker::Log::kWakesOnly);
+  const Waker waker = Waker::from_raw(first.raw());
+  first.on_next(kit::Call::kClone, call_back);
+  bench.reactor->wake_when_ready(pair.near, Interest::kRead, waker);
+  closer.reset();
+  first.on_next(kit::Call::kDrop, call_back);
+  const TestWaker second = bench.wait(pair.near, Interest::kRead, "waker B");
+  closer.reset();
+  first.on_next(kit::Call::kDrop, [] {});
+  second.on_next(kit::Call::kDrop, call_back);
+  bench.forget(pair.near);
+  closer.reset();
+  if (locked) {
+    kit::remark(
+        "Clone and drop wakers outside the lock: a last drop may destroy a socket, whose call to "
+        "forget would deadlock.");
+  }
+}
+
 TEST(Reactor, SleepsUntilAnEventOrAnUnpark) {
   for (const auto timeout : {std::optional<Duration>(), {std::chrono::hours(1)}}) {
     const Bench bench;
