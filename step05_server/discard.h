@@ -6,6 +6,7 @@
 #include <cstddef>
 
 #include "step02_future/poll_fn.h"
+#include "step05_server/poll_guard.h"
 #include "step05_server/tcp_stream.h"
 
 namespace rt {
@@ -14,15 +15,23 @@ namespace rt {
 ///
 /// Closing a socket that has unread input sends a reset, which can destroy a
 /// reply that is still on its way. So read the rest first.
-inline auto discard_input(TcpStream& stream) {
-  return poll_fn([&stream](Context& cx) -> Poll<Unit> {
-    std::array<char, kReadBytes> buffer;
-    while (true) {
-      auto poll = stream.poll_read(cx, buffer);
-      if (poll.is_pending()) return Pending{};
-      if (poll.take().value_or(0) == 0) return Ready{Unit{}};
-    }
+[[nodiscard]] inline auto discard_input(TcpStream& stream) {
+  return poll_fn([&stream, guard = PollGuard()](Context& cx) mutable {
+    return guard.run("discard_input()", [&]() -> Poll<Unit> {
+      std::array<char, kReadBytes> buffer;
+      while (true) {
+        auto poll = stream.poll_read(cx, buffer);
+        if (poll.is_pending()) return Pending{};
+        if (poll.take().value_or(0) == 0) return Ready{Unit{}};
+      }
+    });
   });
+}
+
+/// Throws away one byte, and is true, if any has arrived. It never waits.
+inline bool discard_one_byte(const TcpStream& stream) {
+  std::array<char, 1> byte{};
+  return socket_calls().recv(stream.fd(), byte) > 0;
 }
 
 }  // namespace rt

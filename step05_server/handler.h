@@ -27,11 +27,25 @@ inline Async<> reply(TcpStream& stream, std::string text, const ServerConfig& co
   co_await timeout(config.timeout, TcpSender(stream, std::move(text)));
 }
 
+/// Sends the greeting, and makes sure that the client gets to read it.
+///
+/// A close is a reset if the client has sent more than its request. With our side
+/// ended first, that comes too late to matter, unless the client is still sending.
+/// So only a client that has sent more is waited for.
+inline Async<> greet(TcpStream& stream, const ServerConfig& config) {
+  stream.cork();
+  co_await reply(stream, std::string(kGreeting), config);
+  stream.shutdown_write();
+  if (!discard_one_byte(stream)) co_return;
+  const StopReading on_stop(stream, config.stop);
+  co_await timeout(config.timeout, discard_input(stream));
+}
+
 /// Tells the client why its request is bad, and makes sure that it gets to read
 /// that: ends our side, then discards its input until it ends too, or the timeout.
 inline Async<> refuse(TcpStream& stream, std::string cause, const ServerConfig& config) {
   // [exercise] Send the `refusal`, shut down writing, and discard the rest.
-  co_await reply(stream, refusal(cause, config), config);
+  co_await reply(stream, refusal(cause, stream.input(), config), config);
   stream.shutdown_write();
   co_await timeout(config.timeout, discard_input(stream));
   // [end]
@@ -48,20 +62,23 @@ inline Async<bool> admit(TcpStream& stream, const ServerConfig& config) {
     if (config.log) config.log("Received message: " + describe(**in_time));
     co_return true;
   }
-  Async<> farewell = in_time ? refuse(stream, in_time->error().cause, config)
-                             : reply(stream, refusal(kTimedOut, config), config);
-  co_await farewell;
+  if (in_time) {
+    co_await refuse(stream, in_time->error().cause, config);
+  } else {
+    co_await reply(stream, refusal(kTimedOut, stream.input(), config), config);
+    stream.shutdown_write();  // Or a byte that comes just now makes the close a reset.
+  }
   co_return false;
   // [end]
 }
 
 /// Serves one connection. It closes when this coroutine is destroyed.
 inline Async<> handle_client(TcpStream stream, const ServerConfig& config) {
-  // [exercise] Admit the request, wait the delay, and greet.
+  // [exercise] Admit the request, wait the delay, and `greet`.
   const bool admitted = co_await admit(stream, config);
   if (!admitted) co_return;
   co_await sleep(config.delay);
-  co_await reply(stream, std::string(kGreeting), config);
+  co_await greet(stream, config);
   // [end]
 }
 

@@ -11,6 +11,7 @@
 
 #include "step02_future/poll_fn.h"
 #include "step05_server/address.h"
+#include "step05_server/poll_guard.h"
 #include "step05_server/socket.h"
 #include "step05_server/tcp_stream.h"
 
@@ -59,8 +60,10 @@ class TcpListener {
   }
 
   /// `poll_accept` as a future. It borrows the listener.
-  auto accept() {
-    return poll_fn([this](Context& cx) { return poll_accept(cx); });
+  [[nodiscard]] auto accept() {
+    return poll_fn([this, guard = PollGuard()](Context& cx) mutable {
+      return guard.run("accept()", [&] { return poll_accept(cx); });
+    });
   }
 
   /// A connection that is already waiting, or EAGAIN if none is.
@@ -74,7 +77,7 @@ class TcpListener {
  private:
   int accept_one(sockaddr_in& peer) const {
     while (true) {
-      const int fd = socket_calls().accept(socket_.fd(), peer);
+      const int fd = socket_calls().accept(socket_.open_fd(), peer);
       if (fd >= 0 || !died_while_waiting(errno)) return fd;
     }
   }
@@ -83,7 +86,7 @@ class TcpListener {
   static bool died_while_waiting(int number) {
     return number == ECONNABORTED || number == EPROTO || number == ENETDOWN ||
            number == ENETUNREACH || number == EHOSTDOWN || number == EHOSTUNREACH ||
-           number == ENONET || number == ENOPROTOOPT;
+           number == ENONET || number == ENOPROTOOPT || number == EOPNOTSUPP;
   }
 
   Socket socket_;

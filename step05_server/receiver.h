@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include "step05_server/poll_guard.h"
 #include "step05_server/protocol.h"
 #include "step05_server/tcp_stream.h"
 
@@ -32,6 +33,11 @@ class [[nodiscard]] TcpReceiver {
       : stream_(&stream), max_bytes_(max_bytes) {}
 
   Poll<Output> poll(Context& cx) {
+    return guard_.run("a TcpReceiver", [&] { return advance(cx); });
+  }
+
+ private:
+  Poll<Output> advance(Context& cx) {
     // [exercise] Call `poll_read` until the end, or it is Pending, or something is wrong.
     std::array<char, kReadBytes> buffer;
     while (true) {
@@ -48,7 +54,7 @@ class [[nodiscard]] TcpReceiver {
     // [end]
   }
 
- private:
+  PollGuard guard_;
   TcpStream* stream_;
   std::size_t max_bytes_;
   // [exercise: members] Declare what has to last from one poll to the next.

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "step05_server/codec.h"
+#include "step05_server/poll_guard.h"
 #include "step05_server/tcp_stream.h"
 
 namespace rt {
@@ -25,6 +26,11 @@ class [[nodiscard]] RequestReader {
   RequestReader(TcpStream& stream, std::size_t max_bytes) : stream_(&stream), decoder_(max_bytes) {}
 
   Poll<Output> poll(Context& cx) {
+    return guard_.run("a RequestReader", [&] { return advance(cx); });
+  }
+
+ private:
+  Poll<Output> advance(Context& cx) {
     // [exercise] Feed what `poll_read` gives to the decoder, until one of them decides.
     // On the stack, not a member: all of a thread's connections share this one
     // buffer, where 15,000 of their own would take 234 MiB.
@@ -42,7 +48,7 @@ class [[nodiscard]] RequestReader {
     // [end]
   }
 
- private:
+  PollGuard guard_;
   TcpStream* stream_;
   Decoder decoder_;
 };

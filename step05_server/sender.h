@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "step05_server/poll_guard.h"
 #include "step05_server/tcp_stream.h"
 
 namespace rt {
@@ -23,6 +24,11 @@ class [[nodiscard]] TcpSender {
   TcpSender(TcpStream& stream, std::string bytes) : stream_(&stream), bytes_(std::move(bytes)) {}
 
   Poll<Output> poll(Context& cx) {
+    return guard_.run("a TcpSender", [&] { return advance(cx); });
+  }
+
+ private:
+  Poll<Output> advance(Context& cx) {
     // [exercise] Call `poll_write` until all is sent, or it is Pending, or it fails.
     while (sent_ < bytes_.size()) {
       auto poll = stream_->poll_write(cx, std::string_view(bytes_).substr(sent_));
@@ -35,7 +41,7 @@ class [[nodiscard]] TcpSender {
     // [end]
   }
 
- private:
+  PollGuard guard_;
   TcpStream* stream_;
   std::string bytes_;
   // [exercise: members] Declare what has to last from one poll to the next.

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstddef>
 #include <memory>
+#include <stdexcept>
 #include <utility>
 
 #include "step02_future/future.h"
@@ -27,6 +28,15 @@ class Socket {
         readers_(std::move(other.readers_)),
         writers_(std::move(other.writers_)),
         fd_(std::exchange(other.fd_, -1)) {}
+  Socket& operator=(Socket other) noexcept {  // `other` closes what this one held.
+    std::swap(driver_, other.driver_);
+    std::swap(readers_, other.readers_);
+    std::swap(writers_, other.writers_);
+    std::swap(fd_, other.fd_);
+    other.readers_.wake_all();  // Whoever waited here must ask the new descriptor.
+    other.writers_.wake_all();
+    return *this;
+  }
   ~Socket() {
     if (fd_ < 0) return;
     if (driver_) driver_->forget(fd_);  // First: once closed, the number is anyone's.
@@ -34,7 +44,14 @@ class Socket {
     socket_calls().close(fd_);
   }
 
+  /// -1 after a move.
   int fd() const { return fd_; }
+
+  /// The descriptor, for a system call. Throws after a move.
+  int open_fd() const {
+    if (fd_ >= 0) return fd_;
+    throw std::logic_error("a TcpStream or TcpListener was used after it was moved from");
+  }
 
   /// Makes a poll of a system call. `call` returns a count, or -1 and errno.
   template <class Call>
@@ -59,7 +76,7 @@ class Socket {
  private:
   static constexpr int kLongestStreak = 64;
 
-  // A socket that never has to wait never meets the reactor.
+  // A socket that never has to wait never meets the reactor, and so needs none.
   void wait_for(Interest interest, const Waker& waker) {
     if (!driver_ || driver_.get() != Current<Driver>::find()) {
       // It may have moved to another executor. Whoever still waits there must ask again.

@@ -34,6 +34,8 @@ class SocketCalls {
   virtual ssize_t send(int fd, std::string_view bytes) {
     return ::send(fd, bytes.data(), bytes.size(), MSG_NOSIGNAL);
   }
+  /// A `send` whose bytes may be kept back until more follow, or the end.
+  virtual ssize_t send_more(int fd, std::string_view bytes) { return send(fd, bytes); }
   virtual int shutdown(int fd, int how) { return ::shutdown(fd, how); }
   virtual int close(int fd) { return ::close(fd); }
 
@@ -44,7 +46,12 @@ class SocketCalls {
 
 /// The real calls, unless this thread has been given others.
 inline SocketCalls& socket_calls() {
-  static SocketCalls real;
+  // Here, so that whoever replaces `send` alone still sees every write.
+  static struct : SocketCalls {
+    ssize_t send_more(int fd, std::string_view bytes) override {
+      return ::send(fd, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_MORE);
+    }
+  } real;
   SocketCalls* const scripted = Current<SocketCalls>::find();
   return scripted != nullptr ? *scripted : real;
 }

@@ -13,7 +13,8 @@ namespace rt {
 
 /// While this lives, a stop request shuts the stream's reading side. Bytes that
 /// have arrived can still be read. After them a read gives 0 where it would have
-/// waited, and a read that is waiting is woken.
+/// waited, and a read that is waiting is woken. The stream must keep its
+/// connection for that long.
 class StopReading {
  public:
   StopReading(const TcpStream& stream, const std::stop_token& stop)

@@ -21,28 +21,44 @@ namespace rt {
 /// A good size for a buffer on the stack of a `poll`.
 inline constexpr std::size_t kReadBytes = std::size_t{16} << 10;
 
-/// Destroying it closes the connection. Its polls keep the contract: when one is
-/// Pending, the wake is arranged.
+/// Whether a read has met the end of what the peer sends.
+enum class Input : std::uint8_t { kOpen, kEnded };
+
+/// Destroying it, or assigning to it, closes the connection. Its polls keep the
+/// contract: when one is Pending, the wake is arranged.
 class TcpStream {
  public:
   explicit TcpStream(Socket socket) : socket_(std::move(socket)) {}
 
   /// Reads what has arrived, which may be any part of what was sent, and gives
-  /// its size. 0 means that the peer will send no more.
+  /// its size. 0 means that the peer will send no more, or that `buffer` is empty.
   Poll<IoResult<std::size_t>> poll_read(Context& cx, std::span<char> buffer) {
-    return socket_.poll_io(cx, Interest::kRead, "recv",
-                           [&] { return socket_calls().recv(fd(), buffer); });
+    const int fd = socket_.open_fd();
+    if (buffer.empty()) return Ready{std::size_t{0}};  // The kernel would wait for a byte.
+    return socket_.poll_io(cx, Interest::kRead, "recv", [&] {
+      const ssize_t count = socket_calls().recv(fd, buffer);
+      if (count == 0) input_ = Input::kEnded;
+      return count;
+    });
   }
 
   /// Writes as many of the first `bytes` as there is room for, and gives how many.
   Poll<IoResult<std::size_t>> poll_write(Context& cx, std::string_view bytes) {
-    return socket_.poll_io(cx, Interest::kWrite, "send",
-                           [&] { return socket_calls().send(fd(), bytes); });
+    const int fd = socket_.open_fd();
+    if (bytes.empty()) return Ready{std::size_t{0}};
+    return socket_.poll_io(cx, Interest::kWrite, "send", [&] {
+      return corked_ ? socket_calls().send_more(fd, bytes) : socket_calls().send(fd, bytes);
+    });
   }
 
-  /// Tells the peer that we will send no more. We can still read.
-  void shutdown_write() const { socket_calls().shutdown(fd(), SHUT_WR); }
+  /// Lets the kernel keep what is written from here on until `shutdown_write`, so
+  /// that a last short message and the end leave in one packet.
+  void cork() { corked_ = true; }
 
+  /// Tells the peer that we will send no more. We can still read.
+  void shutdown_write() const { socket_calls().shutdown(socket_.open_fd(), SHUT_WR); }
+
+  Input input() const { return input_; }
   int fd() const { return socket_.fd(); }
 
   /// Connects to `port` on this machine, without blocking the thread.
@@ -66,6 +82,8 @@ class TcpStream {
 
  private:
   Socket socket_;
+  Input input_ = Input::kOpen;
+  bool corked_ = false;
 };
 
 }  // namespace rt

@@ -84,7 +84,8 @@ inline void bad_clients() {
 /// The wrong way to refuse.
 inline Async<> refuse_and_close(TcpStream stream, const ServerConfig& config) {
   const IoResult<Data> request = co_await RequestReader(stream, config.max_bytes);
-  if (!request) co_await reply(stream, refusal(request.error().cause, config), config);
+  if (request) co_return;
+  co_await reply(stream, refusal(request.error().cause, stream.input(), config), config);
 }
 
 inline void hanging_up() {

@@ -2,7 +2,7 @@
 //
 // Task
 //   Serve one client, with the futures that you now have. Fill in `handle_client`, `admit` and
-//   `refuse`. `reply` is given: send everything through it.
+//   `refuse`. `reply` and `greet` are given: send everything through them.
 //
 //   g++ 12 miscompiles some coroutines. Never `co_await` in the condition of an `if`, and name
 //   aggregates and lambdas first, on a line before the `co_await`. See
@@ -10,11 +10,12 @@
 //
 // Contract
 //   - A good request, of at most `config.max_bytes` of text, is logged as `"Received message: "`
-//     and its `describe`, unless `config.log` is empty. It gets `kGreeting` after `config.delay`.
-//   - Any other client gets `refusal(cause, config)`, with no delay and no greeting. `refusal` does
-//     the logging, so call it once.
+//     and its `describe`, unless `config.log` is empty. After `config.delay`, `greet` it.
+//   - Any other client gets `refusal(cause, stream.input(), config)`, with no delay and no
+//     greeting. `refusal` does the logging, so call it once.
 //   - The whole request has one `config.timeout` in which to arrive. The delay is no part of that.
-//     When the time is up, the cause is `kTimedOut`, and the handler ends right after the reply.
+//     When the time is up, the cause is `kTimedOut`, and right after the reply the handler shuts
+//     down writing and ends.
 //   - After any other refusal, shut down writing and `discard_input`, for at most one more
 //     `config.timeout`.
 //   - Nothing that a client does makes the handler throw.
@@ -56,6 +57,20 @@ inline Async<> reply(TcpStream& stream, std::string text, const ServerConfig& co
   co_await timeout(config.timeout, TcpSender(stream, std::move(text)));
 }
 
+/// Sends the greeting, and makes sure that the client gets to read it.
+///
+/// A close is a reset if the client has sent more than its request. With our side
+/// ended first, that comes too late to matter, unless the client is still sending.
+/// So only a client that has sent more is waited for.
+inline Async<> greet(TcpStream& stream, const ServerConfig& config) {
+  stream.cork();
+  co_await reply(stream, std::string(kGreeting), config);
+  stream.shutdown_write();
+  if (!discard_one_byte(stream)) co_return;
+  const StopReading on_stop(stream, config.stop);
+  co_await timeout(config.timeout, discard_input(stream));
+}
+
 /// Tells the client why its request is bad, and makes sure that it gets to read
 /// that: ends our side, then discards its input until it ends too, or the timeout.
 inline Async<> refuse(TcpStream& stream, std::string cause, const ServerConfig& config) {
@@ -73,7 +88,7 @@ inline Async<bool> admit(TcpStream& stream, const ServerConfig& config) {
 
 /// Serves one connection. It closes when this coroutine is destroyed.
 inline Async<> handle_client(TcpStream stream, const ServerConfig& config) {
-  // TODO: Admit the request, wait the delay, and greet.
+  // TODO: Admit the request, wait the delay, and `greet`.
   rt::not_started();
 }
 

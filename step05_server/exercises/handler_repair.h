@@ -13,7 +13,8 @@
 // Contract
 //   - The whole request has one `config.timeout` in which to arrive, however it is split. The delay
 //     is no part of that.
-//   - When the time is up, `reply` with `refusal(kTimedOut, config)`, and end right after that.
+//   - When the time is up, `reply` with `refusal(kTimedOut, stream.input(), config)`, shut down
+//     writing, and end right after that.
 //   - A client that is refused for another cause gets one more `config.timeout` in which to stop
 //     sending.
 //   - All else stays as it is: the greeting, the refusals and the log.
@@ -54,10 +55,24 @@ inline Async<> reply(TcpStream& stream, std::string text, const ServerConfig& co
   co_await timeout(config.timeout, TcpSender(stream, std::move(text)));
 }
 
+/// Sends the greeting, and makes sure that the client gets to read it.
+///
+/// A close is a reset if the client has sent more than its request. With our side
+/// ended first, that comes too late to matter, unless the client is still sending.
+/// So only a client that has sent more is waited for.
+inline Async<> greet(TcpStream& stream, const ServerConfig& config) {
+  stream.cork();
+  co_await reply(stream, std::string(kGreeting), config);
+  stream.shutdown_write();
+  if (!discard_one_byte(stream)) co_return;
+  const StopReading on_stop(stream, config.stop);
+  co_await timeout(config.timeout, discard_input(stream));
+}
+
 /// Tells the client why its request is bad, and makes sure that it gets to read
 /// that: ends our side, then discards its input until it ends too.
 inline Async<> refuse(TcpStream& stream, std::string cause, const ServerConfig& config) {
-  co_await reply(stream, refusal(cause, config), config);
+  co_await reply(stream, refusal(cause, stream.input(), config), config);
   stream.shutdown_write();
   co_await discard_input(stream);
 }
@@ -79,7 +94,7 @@ inline Async<> handle_client(TcpStream stream, const ServerConfig& config) {
   const bool admitted = co_await admit(stream, config);
   if (!admitted) co_return;
   co_await sleep(config.delay);
-  co_await reply(stream, std::string(kGreeting), config);
+  co_await greet(stream, config);
 }
 
 }  // namespace rt

@@ -1,8 +1,9 @@
 // Exercise step05/receiver: Read a reply to its end
 //
 // Task
-//   Write `TcpReceiver::poll`, and declare the members it needs. A reply has no length: it is all
-//   that the server sends before it closes. Read `poll_read` in tcp_stream.h first.
+//   Write `TcpReceiver::advance`, the body of its `poll`, and declare the members it needs. A reply
+//   has no length: it is all that the server sends before it closes. Read `poll_read` in
+//   tcp_stream.h first.
 //
 // Contract
 //   - The output is every byte that came, in order, once a read gives 0. Neither a short read nor a
@@ -35,6 +36,7 @@
 #include <string>
 #include <utility>
 
+#include "step05_server/poll_guard.h"
 #include "step05_server/protocol.h"
 #include "step05_server/tcp_stream.h"
 #include "tools/exercises/not_started.h"
@@ -58,11 +60,16 @@ class [[nodiscard]] TcpReceiver {
       : stream_(&stream), max_bytes_(max_bytes) {}
 
   Poll<Output> poll(Context& cx) {
+    return guard_.run("a TcpReceiver", [&] { return advance(cx); });
+  }
+
+ private:
+  Poll<Output> advance(Context& cx) {
     // TODO: Call `poll_read` until the end, or it is Pending, or something is wrong.
     rt::not_started();
   }
 
- private:
+  PollGuard guard_;
   TcpStream* stream_;
   std::size_t max_bytes_;
   // TODO: Declare what has to last from one poll to the next.

@@ -1,9 +1,9 @@
 // Exercise step05/request_reader: Read a request in any pieces
 //
 // Task
-//   Write `RequestReader::poll`, which joins the stream to the decoder. Unlike a reply, a request
-//   ends where its length says, and the client keeps the connection open. Read `Decoder::feed` in
-//   codec.h first.
+//   Write `RequestReader::advance`, the body of its `poll`, which joins the stream to the decoder.
+//   Unlike a reply, a request ends where its length says, and the client keeps the connection open.
+//   Read `Decoder::feed` in codec.h first.
 //
 // Contract
 //   - Be Ready as soon as the decoder gives a request or an error, whatever follows on the socket.
@@ -35,6 +35,7 @@
 #include <utility>
 
 #include "step05_server/codec.h"
+#include "step05_server/poll_guard.h"
 #include "step05_server/tcp_stream.h"
 #include "tools/exercises/not_started.h"
 
@@ -50,11 +51,16 @@ class [[nodiscard]] RequestReader {
   RequestReader(TcpStream& stream, std::size_t max_bytes) : stream_(&stream), decoder_(max_bytes) {}
 
   Poll<Output> poll(Context& cx) {
+    return guard_.run("a RequestReader", [&] { return advance(cx); });
+  }
+
+ private:
+  Poll<Output> advance(Context& cx) {
     // TODO: Feed what `poll_read` gives to the decoder, until one of them decides.
     rt::not_started();
   }
 
- private:
+  PollGuard guard_;
   TcpStream* stream_;
   Decoder decoder_;
 };

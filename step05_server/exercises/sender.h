@@ -1,8 +1,9 @@
 // Exercise step05/sender: Send every byte once
 //
 // Task
-//   Write `TcpSender::poll`, and declare the members it needs. It sends a whole message through a
-//   socket that takes only what it has room for. Read `poll_write` in tcp_stream.h first.
+//   Write `TcpSender::advance`, the body of its `poll`, and declare the members it needs. It sends
+//   a whole message through a socket that takes only what it has room for. Read `poll_write` in
+//   tcp_stream.h first.
 //
 // Contract
 //   - The peer gets every byte once and in order. A write may take any part of what it is offered.
@@ -32,6 +33,7 @@
 #include <string_view>
 #include <utility>
 
+#include "step05_server/poll_guard.h"
 #include "step05_server/tcp_stream.h"
 #include "tools/exercises/not_started.h"
 
@@ -46,11 +48,16 @@ class [[nodiscard]] TcpSender {
   TcpSender(TcpStream& stream, std::string bytes) : stream_(&stream), bytes_(std::move(bytes)) {}
 
   Poll<Output> poll(Context& cx) {
+    return guard_.run("a TcpSender", [&] { return advance(cx); });
+  }
+
+ private:
+  Poll<Output> advance(Context& cx) {
     // TODO: Call `poll_write` until all is sent, or it is Pending, or it fails.
     rt::not_started();
   }
 
- private:
+  PollGuard guard_;
   TcpStream* stream_;
   std::string bytes_;
   // TODO: Declare what has to last from one poll to the next.

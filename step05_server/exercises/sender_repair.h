@@ -33,6 +33,7 @@
 #include <string_view>
 #include <utility>
 
+#include "step05_server/poll_guard.h"
 #include "step05_server/tcp_stream.h"
 
 namespace rt {
@@ -46,6 +47,11 @@ class [[nodiscard]] TcpSender {
   TcpSender(TcpStream& stream, std::string bytes) : stream_(&stream), bytes_(std::move(bytes)) {}
 
   Poll<Output> poll(Context& cx) {
+    return guard_.run("a TcpSender", [&] { return advance(cx); });
+  }
+
+ private:
+  Poll<Output> advance(Context& cx) {
     std::size_t sent = 0;
     while (sent < bytes_.size()) {
       auto poll = stream_->poll_write(cx, std::string_view(bytes_).substr(sent));
@@ -57,7 +63,7 @@ class [[nodiscard]] TcpSender {
     return Ready{Unit{}};
   }
 
- private:
+  PollGuard guard_;
   TcpStream* stream_;
   std::string bytes_;
 };

@@ -4,16 +4,20 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -23,10 +27,12 @@
 #include "step05_server/descriptors.h"
 #include "step05_server/discard.h"
 #include "step05_server/epoll.h"
+#include "step05_server/handler.h"
 #include "step05_server/listener.h"
 #include "step05_server/polling_worker.h"
 #include "step05_server/quote.h"
 #include "step05_server/reactor.h"
+#include "step05_server/receiver.h"
 #include "step05_server/refusal.h"
 #include "step05_server/stop_reading.h"
 #include "step05_server/tally.h"
@@ -34,7 +40,9 @@
 #include "tests/kit/probe.h"
 #include "tests/kit/scripted_network.h"
 #include "tests/kit/threads.h"
+#include "tests/step05/one_socket.h"
 #include "tests/step05/socket_pair.h"
+#include "tests/step05/virtual_world.h"
 
 namespace rt::given_test {
 
@@ -81,6 +89,9 @@ TEST(GivenRefusal, BlamesAShutdownOnlyForARequestCutShort) {
   stopping.request_stop();
   EXPECT_EQ(refusal(cut_short().error().cause, config), "Error: the server is shutting down");
   EXPECT_EQ(refusal("Invalid UTF-8", config), "Error: Invalid UTF-8");
+  EXPECT_EQ(refusal("in any words", Input::kEnded, config), "Error: the server is shutting down");
+  EXPECT_EQ(refusal("in any words", Input::kOpen, config), "Error: in any words");
+  EXPECT_EQ(refusal("in any words", Input::kEnded, {}), "Error: in any words");
 }
 
 TEST(GivenTally, GroupsFailuresByCause) {
@@ -251,6 +262,7 @@ TEST(GivenListener, SkipsAConnectionThatDiedButReportsItsOwnTrouble) {
   socket.queue(network.open("a client"));
   socket.fail_next(kit::ScriptedSocket::Side::kRead, EMFILE);
   socket.fail_next(kit::ScriptedSocket::Side::kRead, ECONNABORTED);
+  socket.fail_next(kit::ScriptedSocket::Side::kRead, EOPNOTSUPP);
   EXPECT_EQ(acceptor.expect_ready(accept, "accept has failed").error().number, EMFILE);
   EXPECT_TRUE(acceptor.expect_ready(accept, "a client is waiting").has_value());
   EXPECT_EQ(listener.try_accept().error().number, EAGAIN);
@@ -287,6 +299,160 @@ TEST(GivenListener, AcceptsAWholeBurstAndKnowsAPeerThatHasReset) {
     const Connection connection = drive(*reactor, listener.accept()).value();
     EXPECT_TRUE(describe(connection.peer).starts_with("127.0.0.1:"));
     EXPECT_NE(::fcntl(connection.stream.fd(), F_GETFL) & O_NONBLOCK, 0);
+  }
+}
+
+/// What `action` throws, which must be a logic_error.
+std::string complaint(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const std::logic_error& error) {
+    return error.what();
+  }
+  return "nothing was thrown";
+}
+
+TEST(GivenTcpStream, AnEmptyReadOrWriteEndsAtOnceAndLosesNothing) {
+  SocketPair pair;
+  TcpStream stream = near_end(pair);
+  const Waker waker = noop_waker();
+  Context cx(waker);
+  SocketPair::fill(stream.fd());
+  EXPECT_EQ(stream.poll_write(cx, "").take(), 0U);
+  EXPECT_EQ(stream.poll_read(cx, {}).take(), 0U);
+  SocketPair::send(pair.far, "x");
+  EXPECT_EQ(stream.poll_read(cx, {}).take(), 0U);
+  EXPECT_EQ(stream.input(), Input::kOpen);
+  std::array<char, 4> buffer{};
+  EXPECT_EQ(stream.poll_read(cx, buffer).take(), 1U);
+  ::shutdown(pair.far, SHUT_WR);
+  EXPECT_EQ(stream.poll_read(cx, buffer).take(), 0U);
+  EXPECT_EQ(stream.input(), Input::kEnded);
+}
+
+TEST(GivenTcpStream, AssignmentClosesTheOldConnectionAndKeepsTheNew) {
+  step05::OneSocket old;
+  kit::ScriptedSocket& fresh = old.network.open("the new socket");
+  kit::Probe receiver("the receiver", TcpReceiver(old.stream));
+  receiver.expect_pending("nothing has arrived");
+  old.stream = TcpStream(Socket(fresh.fd()));
+  receiver.expect_woken("its stream has another connection");
+  EXPECT_TRUE(old.socket.closed());
+  TcpStream& same = old.stream;
+  old.stream = std::move(same);
+  receiver.expect_pending("nothing has arrived");
+  fresh.arrive("new");
+  fresh.end_input();
+  receiver.expect_woken("the reply has arrived");
+  EXPECT_EQ(receiver.expect_ready("the reply has arrived"), "new");
+
+  TcpListener listener = TcpListener(Socket(old.network.open("a listener").fd()), 1);
+  listener = TcpListener(Socket(old.network.open("another").fd()), 2);
+  EXPECT_EQ(listener.port(), 2);
+  EXPECT_EQ(old.network.open_now(), 2);
+}
+
+TEST(GivenSocket, NamesAUseAfterAMove) {
+  step05::OneSocket link;
+  const auto listener = std::make_unique<TcpListener>(Socket(link.network.open("it").fd()), 0);
+  const TcpStream new_stream = std::move(link.stream);
+  const TcpListener new_listener = std::move(*listener);
+  const Waker waker = noop_waker();
+  Context cx(waker);
+  for (const std::string& said : {
+           complaint([&] { static_cast<void>(link.stream.poll_read(cx, {})); }),
+           complaint([&] { static_cast<void>(link.stream.poll_write(cx, "x")); }),
+           complaint([&] { link.stream.shutdown_write(); }),
+           complaint([&] { static_cast<void>(listener->poll_accept(cx)); }),
+           complaint([&] { static_cast<void>(listener->try_accept()); }),
+       }) {
+    EXPECT_EQ(said, "a TcpStream or TcpListener was used after it was moved from");
+  }
+}
+
+TEST(GivenPollGuard, EveryFutureNamesAPollAfterItsEndOrAMove) {
+  step05::OneSocket link;
+  const Waker waker = noop_waker();
+  Context cx(waker);
+  const auto expect_named = [&](const std::string& name, auto made) {
+    const auto old = std::make_unique<decltype(made)>(std::move(made));
+    auto future = std::move(*old);
+    const std::string expected = name + " was polled after it finished or was moved from";
+    EXPECT_EQ(complaint([&] { static_cast<void>(old->poll(cx)); }), expected);
+    EXPECT_TRUE(future.poll(cx).is_ready());
+    EXPECT_EQ(complaint([&] { static_cast<void>(future.poll(cx)); }), expected);
+  };
+  expect_named("a TcpSender", TcpSender(link.stream, "hello"));
+  link.socket.arrive(serialize({}));
+  expect_named("a RequestReader", RequestReader(link.stream, 1));
+  link.socket.end_input();
+  expect_named("a TcpReceiver", TcpReceiver(link.stream));
+  expect_named("discard_input()", discard_input(link.stream));
+  kit::ScriptedSocket& listening = link.network.open("the listener");
+  TcpListener listener(Socket(listening.fd()), 0);
+  listening.queue(link.network.open("a client"));
+  expect_named("accept()", listener.accept());
+}
+
+TEST(GivenGreet, CostsAQuietClientOneReadAndNoWait) {
+  step05::OneSocket link;
+  const ServerConfig config;
+  kit::Probe probe("greet", greet(link.stream, config));
+  EXPECT_TRUE(probe.poll().is_ready());
+  EXPECT_EQ(link.socket.written(), kGreeting);
+  EXPECT_TRUE(link.socket.write_shut());
+  EXPECT_EQ(link.socket.calls(kit::ScriptedSocket::Side::kRead), 1);
+}
+
+TEST(GivenGreet, WaitsForAClientThatSentMoreUntilTheTimeoutOrAShutdown) {
+  for (const Duration stops : {1s, 60s}) {
+    kit::VirtualWorld world;
+    kit::ScriptedSocket& socket = world.network.open("the socket");
+    TcpStream stream{Socket(socket.fd())};
+    std::stop_source stopping;
+    const ServerConfig config{.stop = stopping.get_token()};
+    socket.arrive("more");
+    world.at(stops, [&] { stopping.request_stop(); });
+    world.executor.block_on(greet(stream, config));
+    EXPECT_EQ(world.now(), std::min(stops, config.timeout));
+    EXPECT_EQ(socket.unread(), 0U);
+  }
+}
+
+// On real TCP, with the byte sent just before each system call that the server makes.
+TEST(GivenGreet, OutlastsAByteMoreAtAnyMoment) {
+  struct Meddler : SocketCalls {
+    void meddle() {
+      if (calls_left-- == 0) SocketPair::send(client, "x");
+    }
+    ssize_t send_more(int fd, std::string_view bytes) override {
+      meddle();
+      return real.send_more(fd, bytes);
+    }
+    int shutdown(int fd, int how) override { return meddle(), real.shutdown(fd, how); }
+    ssize_t recv(int fd, std::span<char> into) override { return meddle(), real.recv(fd, into); }
+    int close(int fd) override { return meddle(), real.close(fd); }
+
+    SocketCalls& real = socket_calls();
+    int client = -1;
+    int calls_left = 0;
+  };
+  const ServerConfig config{.timeout = 0s};
+  Executor executor(std::make_shared<Reactor>());
+  TcpListener listener = TcpListener::bind(0).value();
+  for (int moment = 0; moment < 4; ++moment) {
+    TcpStream client = executor.block_on(TcpStream::connect(listener.port())).value();
+    {
+      std::optional<TcpStream> server = executor.block_on(listener.accept()).value().stream;
+      Meddler meddler;
+      meddler.client = client.fd();
+      meddler.calls_left = moment;
+      const Current<SocketCalls> current(meddler);
+      executor.block_on(greet(*server, config));
+      server.reset();
+      EXPECT_LT(meddler.calls_left, 0);
+    }
+    EXPECT_EQ(executor.block_on(TcpReceiver(client)), kGreeting) << "before call " << moment;
   }
 }
 

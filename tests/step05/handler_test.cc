@@ -1,5 +1,6 @@
 #include "step05_server/handler.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <exception>
@@ -116,6 +117,28 @@ TEST(Handler, WaitsForARequestInPieces) {
   visit.expect_greeting(1900ms + kDelay);
 }
 
+TEST(Handler, GreetsAClientThatSendsMore) {
+  // It sends more at 1 s, and ends when it likes, or never.
+  for (const Duration ends : {Duration(kDelay + 500ms), Duration(1min)}) {
+    Visit visit;
+    visit.socket.arrive(serialize(kRequest));
+    visit.send_at(1s, "more");
+    visit.at(ends, [&] { visit.socket.end_input(); });
+    visit.serve("sends a good request, and then more");
+    visit.expect_reply(kGreeting);
+    kit::expect_time(visit.replied, kDelay, "The greeting was sent", kWrongDelay);
+    if (visit.socket.write_shut() && visit.socket.unread() == 0) {
+      kit::expect(visit.now() <= std::min(ends, kDelay + kTimeout), kWrongDeadline,
+                  "The connection stayed open until " + kit::to_text(visit.now()) + ".");
+    } else {
+      kit::remark(
+          "A client that sends a byte more after its request loses the greeting to a reset: after "
+          "the greeting, shut down writing and discard what has come, as the reference's `greet` "
+          "does.");
+    }
+  }
+}
+
 TEST(Handler, WorksWithNoLog) {
   for (const std::string& bytes : {serialize(kRequest), kBadRequest}) {
     Visit visit;
@@ -170,6 +193,11 @@ TEST(Handler, DropsASilentOrDrippingClient) {
     kit::expect_time(visit.now(), kTimeout, "A client that " + client + " was dropped",
                      kWrongDeadline);
     visit.expect_reply(error_reply(kTimedOut));
+    if (!visit.socket.write_shut()) {
+      kit::remark(
+          "Shut down writing after telling a client that it is late, or its next byte can turn "
+          "the close into a reset.");
+    }
     kit::expect_equal(visit.log, "Failed to decode message: " + std::string(kTimedOut) + "\n",
                       "the log", kWrongLog);
   }
