@@ -16,6 +16,7 @@
 
 #include "step02_future/future.h"
 #include "step04_executor/async_promise.h"
+#include "step04_executor/poll_guard.h"
 
 namespace rt {
 
@@ -89,9 +90,11 @@ class [[nodiscard]] Async {
     }
   };
 
-  Async(Async&& other) noexcept : handle_(std::exchange(other.handle_, {})) {}
+  Async(Async&& other) noexcept
+      : handle_(std::exchange(other.handle_, {})), guard_(std::move(other.guard_)) {}
   Async& operator=(Async other) noexcept {
     std::swap(handle_, other.handle_);
+    std::swap(guard_, other.guard_);
     return *this;
   }
   ~Async() {
@@ -100,6 +103,15 @@ class [[nodiscard]] Async {
 
   /// Costs one call for each coroutine between here and the future that waits.
   Poll<Output> poll(Context& cx) {
+    return guard_.run("an Async", [&] { return advance(cx); });
+  }
+
+ private:
+  using Handle = std::coroutine_handle<promise_type>;
+
+  explicit Async(Handle handle) : handle_(handle) {}
+
+  Poll<Output> advance(Context& cx) {
     // [exercise] Resume the coroutine, unless what it awaits is still Pending. If it runs to
     //   its end, `finish` gives the output.
     promise_type& promise = handle_.promise();
@@ -112,21 +124,17 @@ class [[nodiscard]] Async {
     // [end]
   }
 
- private:
-  using Handle = std::coroutine_handle<promise_type>;
-
-  explicit Async(Handle handle) : handle_(handle) {}
-
   /// Gives the value of a coroutine that is done, or throws its exception. Frees
   /// the frame too: a parameter may be a sender whose end somebody is waiting for.
   Output finish() {
-    const Async finished = std::move(*this);
+    const Async finished(std::exchange(handle_, {}));
     promise_type& promise = finished.handle_.promise();
     if (promise.exception) std::rethrow_exception(promise.exception);
     return std::move(*promise.value);
   }
 
   Handle handle_;
+  PollGuard guard_;
 };
 
 }  // namespace rt

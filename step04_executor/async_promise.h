@@ -3,8 +3,12 @@
 #define STEP04_EXECUTOR_ASYNC_PROMISE_H_
 
 #include <coroutine>
+#include <cstdio>
 #include <exception>
 #include <optional>
+#include <source_location>
+#include <stdexcept>
+#include <string>
 #include <utility>
 
 #include "step02_future/future.h"
@@ -32,12 +36,27 @@ struct PromiseBase {
   void unhandled_exception() { exception = std::current_exception(); }
 };
 
+/// Prints the error too: it is a bug that no `catch` should hide.
+inline std::exception_ptr missing_co_return(std::source_location end) {
+  const std::string error = std::string(end.file_name()) + ":" + std::to_string(end.line()) +
+                            ": this coroutine reached its end without a co_return of its value";
+  std::fprintf(stderr, "%s\n", error.c_str());
+  return std::make_exception_ptr(std::logic_error(error));
+}
+
 /// Adds the place for what `co_return` gives.
 template <class T>
 struct Promise : PromiseBase {
   using Output = T;
   void return_value(T result) { value.emplace(std::move(result)); }
   std::optional<T> value;
+
+  // g++ doesn't warn of a path with no `co_return`.
+  std::suspend_always final_suspend(
+      std::source_location end = std::source_location::current()) noexcept {
+    if (!value && !exception) exception = missing_co_return(end);
+    return {};
+  }
 };
 
 template <>

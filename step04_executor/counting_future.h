@@ -3,6 +3,7 @@
 #define STEP04_EXECUTOR_COUNTING_FUTURE_H_
 
 #include <cstdio>
+#include <stdexcept>
 
 #include "step02_future/future.h"
 
@@ -14,6 +15,7 @@ class CountingFuture {
   using Output = int;
 
   Poll<int> poll(Context& cx) {
+    if (count_ == 4) throw std::logic_error("a CountingFuture was polled after it had finished");
     if (++count_ == 4) {
       std::puts("CountingFuture is done!");
       return Ready{count_};

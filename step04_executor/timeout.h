@@ -1,6 +1,7 @@
 // Gives up on a future that takes too long.
 //
 //   Result<int, TimedOut> result = co_await timeout(100ms, slow());
+//   result = co_await timeout(100ms, by_ref(kept));  // `kept` survives, and can go on.
 #ifndef STEP04_EXECUTOR_TIMEOUT_H_
 #define STEP04_EXECUTOR_TIMEOUT_H_
 
@@ -8,7 +9,9 @@
 #include <optional>
 #include <utility>
 
+#include "step03_combinators/by_ref.h"
 #include "step03_combinators/try_future.h"
+#include "step04_executor/poll_guard.h"
 #include "step04_executor/sleep.h"
 
 namespace rt {
@@ -20,35 +23,52 @@ struct TimedOut {
 /// The inner future's output, or TimedOut once `limit` has passed since its
 /// first Pending. An output that is there wins, however late the poll.
 ///
-/// The poll that is Ready also cancels the side that lost.
+/// The poll that is Ready, or throws, destroys both the future and the deadline.
 template <class F>
 class [[nodiscard]] Timeout {
  public:
   using Output = Result<OutputOf<F>, TimedOut>;
 
-  Timeout(Duration limit, F inner)
+  Timeout(Wait limit, F inner)
       : inner_(std::in_place, std::move(inner)), deadline_(std::in_place, limit) {}
 
   Poll<Output> poll(Context& cx) {
-    // [exercise] Poll the inner future and the deadline. Cancel whichever loses.
+    return guard_.run("a Timeout", [&] {
+      try {
+        return advance(cx);
+      } catch (...) {
+        destroy_both();
+        throw;
+      }
+    });
+  }
+
+ private:
+  Poll<Output> advance(Context& cx) {
+    // [exercise] Poll the inner future and the deadline. When either is Ready, destroy both.
     // Inner first, so a future that never has to wait costs no timer.
     if (auto inner = inner_->poll(cx); inner.is_ready()) {
-      deadline_.reset();
+      destroy_both();
       return Ready{Output(std::in_place, inner.take())};
     }
     if (deadline_->poll(cx).is_pending()) return Pending{};
-    inner_.reset();
+    destroy_both();
     return Ready{Output(std::unexpect, TimedOut{})};
     // [end]
   }
 
- private:
+  void destroy_both() {
+    inner_.reset();
+    deadline_.reset();
+  }
+
   std::optional<F> inner_;
   std::optional<Sleep> deadline_;
+  PollGuard guard_;
 };
 
 template <class F>
-Timeout<F> timeout(Duration limit, F future) {
+Timeout<F> timeout(Wait limit, F future) {
   return Timeout<F>(limit, std::move(future));
 }
 

@@ -1,5 +1,5 @@
 // Wakers in the order of their deadlines. Only a data structure: it has no
-// clock and no lock, and it wakes nobody.
+// clock and no lock. Its user holds one, so it only moves wakers in and out.
 #ifndef STEP04_EXECUTOR_TIMER_QUEUE_H_
 #define STEP04_EXECUTOR_TIMER_QUEUE_H_
 
@@ -32,19 +32,23 @@ struct DueTimer {
 class TimerQueue {
  public:
   /// Adds the timer, or replaces its waker if it is already there.
-  void set(TimerKey key, const Waker& waker) {
-    // [exercise] Keep a clone of the latest waker under this key.
-    const auto [timer, added] = timers_.try_emplace(key, waker);
-    if (!added && !timer->second.will_wake(waker)) timer->second = waker;
+  void set(TimerKey key, Waker waker) {
+    // [exercise] Move the waker in, under this key.
+    timers_.insert_or_assign(key, std::move(waker));
+    // [end]
+  }
+
+  /// Removes the timer and hands over its waker, if it was there.
+  std::optional<Waker> take(TimerKey key) {
+    // [exercise] Take out this timer and no other.
+    auto timer = timers_.extract(key);
+    if (!timer) return std::nullopt;
+    return std::move(timer.mapped());
     // [end]
   }
 
   /// Removes the timer and drops its waker. False if it wasn't there.
-  bool remove(TimerKey key) {
-    // [exercise] Forget this timer and no other.
-    return timers_.erase(key) == 1;
-    // [end]
-  }
+  bool remove(TimerKey key) { return take(key).has_value(); }
 
   /// The earliest deadline, if there is any timer.
   std::optional<Instant> next_deadline() const {

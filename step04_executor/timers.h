@@ -6,12 +6,14 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "step02_future/noop_waker.h"
 #include "step04_executor/clock.h"
 #include "step04_executor/current.h"
 #include "step04_executor/timer_queue.h"
@@ -34,39 +36,56 @@ class Timers : public std::enable_shared_from_this<Timers> {
 
   Instant now() const { return clock_.now(); }
 
-  /// A new key, for a timer that is due `wait` from now.
-  TimerKey key_after(Duration wait) { return {after(now(), wait), ++last_id_}; }
+  /// A new key, for a timer that is due `wait` from now, or at `deadline`.
+  TimerKey key_after(Wait wait) { return key_at(after(now(), wait)); }
+  TimerKey key_at(Instant deadline) { return {deadline, ++last_id_}; }
 
-  /// Has `waker` woken at the key's deadline, in place of any earlier waker.
+  /// Sets the key's timer, if it isn't set, and has it wake `waker`.
   void set(TimerKey key, const Waker& waker) {
     if (trace::enabled()) {
       trace::emit(trace::Kind::kTimerSet, this, {}, key.id, (key.deadline - now()).count());
     }
+    Waker latest = waker;
+    std::optional<Waker> earlier;  // Outlives the lock.
     const std::lock_guard lock(mutex_);
-    queue_.set(key, waker);
+    earlier = take(queue_, key);
+    queue_.set(key, std::move(latest));
+    if (!earlier || earlier->will_wake(waker)) return;
+    std::vector<Waker>& others = others_[key];
+    const auto same = [&](const Waker& other) { return other.will_wake(*earlier); };
+    if (std::ranges::none_of(others, same)) others.push_back(std::move(*earlier));
   }
 
-  /// Drops the timer's waker. Harmless if it has fired or was never set.
-  void remove(TimerKey key) {
-    const std::lock_guard lock(mutex_);
-    if (queue_.remove(key)) trace::emit(trace::Kind::kTimerRemoved, this, {}, key.id);
+  /// Ends the timer early. Harmless if it has fired or was never set. Its waker
+  /// is dropped, unless `wake` is true or another task may be waiting too.
+  void remove(TimerKey key, bool wake = false) {
+    std::unique_lock lock(mutex_);
+    std::optional<Waker> waker = take(queue_, key);
+    lock.unlock();
+    if (!waker) return;
+    trace::emit(trace::Kind::kTimerRemoved, this, {}, key.id);
+    if (wake_others(key) || wake) std::move(*waker).wake();
   }
 
   /// How long an idle thread may sleep. Nothing if there is no timer.
   std::optional<Duration> time_to_next() {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     const std::optional<Instant> deadline = queue_.next_deadline();
+    lock.unlock();
     if (!deadline) return std::nullopt;
-    return std::clamp(*deadline - now(), Duration::zero(), kLongestSleep);
+    const Instant start = now();
+    return std::clamp(*deadline, start, start + kLongestSleep) - start;
   }
 
   /// Wakes every timer that is due.
   void fire_due() {
+    const Instant time = now();
     std::unique_lock lock(mutex_);
-    std::vector<DueTimer> due = queue_.take_due(now());
+    std::vector<DueTimer> due = queue_.take_due(time);
     lock.unlock();  // A woken task may set its next timer at once, on another thread.
     for (DueTimer& timer : due) {
       trace::emit(trace::Kind::kTimerFired, this, {}, timer.key.id);
+      wake_others(timer.key);
       std::move(timer.waker).wake();
     }
   }
@@ -75,10 +94,29 @@ class Timers : public std::enable_shared_from_this<Timers> {
   // Short enough not to overflow in any driver.
   static constexpr Duration kLongestSleep = std::chrono::hours(24);
 
+  /// A queue that has only `remove` works too, though it drops wakers under the lock.
+  static std::optional<Waker> take(auto& queue, TimerKey key) {
+    if constexpr (requires { queue.take(key); }) return queue.take(key);
+    return queue.remove(key) ? std::optional(noop_waker()) : std::nullopt;
+  }
+
+  /// Wakes the timer's earlier wakers. False if it had none.
+  bool wake_others(TimerKey key) {
+    std::unique_lock lock(mutex_);
+    auto others = others_.extract(key);
+    lock.unlock();
+    if (!others) return false;
+    for (Waker& waker : others.mapped()) std::move(waker).wake();
+    return true;
+  }
+
   const Clock& clock_;
   std::atomic<std::int64_t> last_id_ = 0;
-  std::mutex mutex_;
+  std::mutex mutex_;  // Guards the rest. No waker is cloned, woken or dropped under it.
   TimerQueue queue_;
+  // A new waker means that the sleep has moved to another task, or that two
+  // tasks await it. Nobody can tell which, so the earlier wakers are kept too.
+  std::map<TimerKey, std::vector<Waker>> others_;
 };
 
 }  // namespace rt

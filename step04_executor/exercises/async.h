@@ -1,9 +1,9 @@
 // Exercise step04/async: Make co_await poll
 //
 // Task
-//   Make a coroutine a future. `Awaiter` stands for one `co_await`, and `Async::poll` drives the
-//   coroutine. They talk through the promise's `cx`, `awaiting`, `value` and `exception`, which are
-//   in async_promise.h.
+//   Make a coroutine a future. `Awaiter` stands for one `co_await`, and `Async::advance` drives the
+//   coroutine at each poll. They talk through the promise's `cx`, `awaiting`, `value` and
+//   `exception`, which are in async_promise.h.
 //
 // Contract
 //   - A poll runs the coroutine as far as it can get. A future that is Ready at once costs no
@@ -13,8 +13,8 @@
 //   - No future is polled after it was Ready or threw. Outputs may be move-only.
 //   - What an awaited future throws, at any poll, comes out of the `co_await`, inside the
 //     coroutine.
-//   - At the coroutine's end, `Async::poll` gives its value or throws the exception that escaped
-//     it, and the frame is freed. The given `finish` does all three.
+//   - At the coroutine's end, the poll gives its value or throws the exception that escaped it, and
+//     the frame is freed. The given `finish` does all three.
 //
 // Check
 //   ./bazelw test //tests/step04:async
@@ -41,6 +41,7 @@
 
 #include "step02_future/future.h"
 #include "step04_executor/async_promise.h"
+#include "step04_executor/poll_guard.h"
 #include "tools/exercises/not_started.h"
 
 namespace rt {
@@ -102,9 +103,11 @@ class [[nodiscard]] Async {
     }
   };
 
-  Async(Async&& other) noexcept : handle_(std::exchange(other.handle_, {})) {}
+  Async(Async&& other) noexcept
+      : handle_(std::exchange(other.handle_, {})), guard_(std::move(other.guard_)) {}
   Async& operator=(Async other) noexcept {
     std::swap(handle_, other.handle_);
+    std::swap(guard_, other.guard_);
     return *this;
   }
   ~Async() {
@@ -113,9 +116,7 @@ class [[nodiscard]] Async {
 
   /// Costs one call for each coroutine between here and the future that waits.
   Poll<Output> poll(Context& cx) {
-    // TODO: Resume the coroutine, unless what it awaits is still Pending. If it runs to
-    //   its end, `finish` gives the output.
-    rt::not_started();
+    return guard_.run("an Async", [&] { return advance(cx); });
   }
 
  private:
@@ -123,16 +124,23 @@ class [[nodiscard]] Async {
 
   explicit Async(Handle handle) : handle_(handle) {}
 
+  Poll<Output> advance(Context& cx) {
+    // TODO: Resume the coroutine, unless what it awaits is still Pending. If it runs to
+    //   its end, `finish` gives the output.
+    rt::not_started();
+  }
+
   /// Gives the value of a coroutine that is done, or throws its exception. Frees
   /// the frame too: a parameter may be a sender whose end somebody is waiting for.
   Output finish() {
-    const Async finished = std::move(*this);
+    const Async finished(std::exchange(handle_, {}));
     promise_type& promise = finished.handle_.promise();
     if (promise.exception) std::rethrow_exception(promise.exception);
     return std::move(*promise.value);
   }
 
   Handle handle_;
+  PollGuard guard_;
 };
 
 }  // namespace rt

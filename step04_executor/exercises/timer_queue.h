@@ -2,19 +2,19 @@
 //
 // Task
 //   Write the container in which an executor keeps its timers: wakers, in the order of their keys.
-//   A server has thousands, so aim for O(log n) a timer. The check judges the results and not the
-//   speed.
+//   A server has thousands, so the check counts the work that each call does.
 //
 //   A `Waker` has no default constructor, so `container[key] = waker` doesn't compile, and the
 //   error is a long one. Use a member function that inserts or assigns.
 //
 // Contract
 //   - The whole key names a timer. Two timers may have the same deadline.
-//   - `set` keeps a clone of the waker. For a key that is already there, it replaces the old waker.
-//   - `remove` drops the timer and its waker at once, and says whether it was there.
+//   - `set` keeps the waker. For a key that is already there, it replaces the old waker.
+//   - `take` removes the timer at once and hands over its waker, or nothing if it wasn't there.
 //   - `next_deadline` is the earliest deadline, or nothing if there is no timer.
 //   - `take_due` removes and returns, in key order, the timers due at or before `now`.
-//   - The queue wakes nobody.
+//   - The queue wakes nobody. It moves wakers, and clones none.
+//   - Each call costs O(log n), amortised, and `take_due` that much for each timer that it gives.
 //
 // Check
 //   ./bazelw test //tests/step04:timer_queue
@@ -24,7 +24,7 @@
 //   ./bazelw run //:learn -- hint step04/timer_queue
 
 // Wakers in the order of their deadlines. Only a data structure: it has no
-// clock and no lock, and it wakes nobody.
+// clock and no lock. Its user holds one, so it only moves wakers in and out.
 #ifndef STEP04_EXECUTOR_TIMER_QUEUE_H_
 #define STEP04_EXECUTOR_TIMER_QUEUE_H_
 
@@ -58,16 +58,19 @@ struct DueTimer {
 class TimerQueue {
  public:
   /// Adds the timer, or replaces its waker if it is already there.
-  void set(TimerKey key, const Waker& waker) {
-    // TODO: Keep a clone of the latest waker under this key.
+  void set(TimerKey key, Waker waker) {
+    // TODO: Move the waker in, under this key.
+    rt::not_started();
+  }
+
+  /// Removes the timer and hands over its waker, if it was there.
+  std::optional<Waker> take(TimerKey key) {
+    // TODO: Take out this timer and no other.
     rt::not_started();
   }
 
   /// Removes the timer and drops its waker. False if it wasn't there.
-  bool remove(TimerKey key) {
-    // TODO: Forget this timer and no other.
-    rt::not_started();
-  }
+  bool remove(TimerKey key) { return take(key).has_value(); }
 
   /// The earliest deadline, if there is any timer.
   std::optional<Instant> next_deadline() const {

@@ -53,7 +53,7 @@ TEST(Async, GoesStraightPastFuturesThatAreReady) {
   kit::Probe probe("the coroutine", add(first, second));
   const kit::Suspect suspect(
       {"an awaiter without its Context or its output",
-       "Async::poll puts the Context in the promise, and Awaiter::poll keeps the output."},
+       "Async::advance puts the Context in the promise, and Awaiter::poll keeps the output."},
       "The coroutine failed at a co_await of a future that was Ready.");
   Poll<int> poll = probe.poll();
   kit::expect(poll.is_ready(), kit::kNotReady, "Both futures were Ready, so one poll should do.");

@@ -1,6 +1,9 @@
 // The code of step 4 that is no exercise: tasks, their states, spawning, and the small futures.
 
 #include <chrono>
+#include <cmath>
+#include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -21,6 +24,7 @@
 #include "step04_executor/task_set.h"
 #include "step04_executor/task_state.h"
 #include "step04_executor/thread_pool.h"
+#include "step04_executor/timeout.h"
 #include "step04_executor/yield_now.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
@@ -284,6 +288,172 @@ TEST(Time, WakesWithTheTimersUnlocked) {
   probe.expect_woken("its deadline has come");
 }
 
+TEST(Time, ClonesAndDropsWakersWithTheTimersUnlocked) {
+  const ManualTimers manual;
+  const kit::TestWaker counted("the waker");
+  const Waker waker = Waker::from_raw(counted.raw());
+  const TimerKey key = manual.timers->key_after(1s);
+  const kit::Suspect suspect(kit::kWakeUnderLock, "The waker could not use the timers.");
+  int calls = 0;
+  const auto use_timers_in = [&](kit::Call call) {
+    counted.on_next(call, [&] { calls += manual.timers->time_to_next() != 0s ? 1 : 0; });
+  };
+  use_timers_in(kit::Call::kClone);
+  manual.timers->set(key, waker);
+  use_timers_in(kit::Call::kDrop);
+  manual.timers->set(key, waker);
+  use_timers_in(kit::Call::kDrop);
+  manual.timers->remove(key);
+  EXPECT_EQ(calls, 3);
+  EXPECT_EQ(counted.wakes(), 0);
+}
+
+TEST(Time, ToWaitSaturatesInEveryUnit) {
+  using namespace std::chrono;
+  using Seconds = duration<double>;
+  for (const Wait wait : std::initializer_list<Wait>{
+           Duration::max(), milliseconds::max(), seconds::max(), hours::max(), years(300),
+           duration<std::uint64_t, std::nano>::max(), Seconds(1e10), Seconds(INFINITY)}) {
+    EXPECT_EQ(wait.count(), Duration::max().count());
+  }
+  for (const Wait wait : std::initializer_list<Wait>{
+           Duration::min(), hours::min(), years(-300), -1ns, Seconds(-INFINITY), {}}) {
+    EXPECT_EQ(wait.count(), 0);
+  }
+  EXPECT_EQ(Wait(0.1s).count(), 100'000'000);
+  EXPECT_EQ(Wait(Duration::max() - 1ns).count(), Duration::max().count() - 1);
+  EXPECT_THROW(std::ignore = sleep(Seconds(NAN)), std::invalid_argument);
+
+  ManualTimers manual;
+  kit::Probe probe("the timeout", timeout(hours::max(), sleep(seconds::max())));
+  probe.expect_pending("no time has passed");
+  manual.pass(years(200));
+  probe.expect_pending("both waits are too long to count");
+}
+
+/// What the logic_error says that a poll of `future` throws.
+std::string objection(auto& future) {
+  const Waker waker = noop_waker();
+  Context cx(waker);
+  try {
+    std::ignore = future.poll(cx);
+  } catch (const std::logic_error& error) {
+    return error.what();
+  }
+  return "none";
+}
+
+Async<int> zero_after(Duration wait) {
+  co_await sleep(wait);
+  co_return 0;
+}
+
+TEST(Misuse, OfAFinishedOrMovedFutureIsNamed) {
+  const ManualTimers manual;
+  const auto check = [](const std::string& name, auto make) {
+    auto first = make();
+    auto second = std::move(first);
+    // NOLINTNEXTLINE(bugprone-use-after-move): that is the misuse.
+    EXPECT_EQ(objection(first), name + " was polled after it had been moved from");
+    EXPECT_EQ(objection(second), "none");
+    EXPECT_TRUE(objection(second).starts_with(name + " was polled after it had finished"));
+    first = make();
+    second = make();
+    EXPECT_EQ(objection(first) + objection(second), "nonenone");
+  };
+  check("a Sleep", [] { return sleep(0s); });
+  check("a Timeout", [] { return timeout(0s, sleep(1s)); });
+  check("an Async", [] { return zero_after(0s); });
+}
+
+Async<int> await(std::optional<Async<int>>& other) { co_return co_await *other; }
+
+TEST(Misuse, OfACoroutineThatAwaitsItselfOrHasThrownIsNamed) {
+  std::optional<Async<int>> self;
+  self = await(self);
+  EXPECT_TRUE(objection(*self).contains("it awaits itself"));
+  EXPECT_TRUE(objection(*self).contains("after it had finished"));
+}
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wreturn-type"
+constexpr int kForgetfulLine = __LINE__ + 1;
+Async<int> forgetful() { co_await sleep(0s); }
+#pragma GCC diagnostic pop
+
+TEST(Misuse, OfAMissingCoReturnIsNamedWithItsLine) {
+  const ManualTimers manual;
+  Async<int> coroutine = forgetful();
+  testing::internal::CaptureStderr();
+  const std::string error = objection(coroutine);
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), error + "\n");
+  EXPECT_TRUE(error.contains("given_test.cc:" + std::to_string(kForgetfulLine)));
+  EXPECT_TRUE(error.contains("without a co_return"));
+}
+
+/// A task that awaits `future`, and adds to `endings` how that went.
+Polled borrow(auto& future, std::string& endings) {
+  return Polled([&](Context& cx) -> Poll<int> {
+    try {
+      if (future.poll(cx).is_pending()) return Pending{};
+      endings += "Ready ";
+    } catch (const std::logic_error& error) {
+      endings += std::string(error.what()).contains("two tasks") ? "named " : error.what();
+    }
+    return Ready{0};
+  });
+}
+
+TEST(Misuse, ByManyTasksOnOneFutureIsNamedWithoutSpinning) {
+  const auto check = [](auto future) {
+    std::string endings;
+    kit::VirtualClock clock;
+    Executor executor(std::make_shared<kit::VirtualDriver>(clock), clock);
+    for (int task = 0; task < 3; ++task) executor.spawn(borrow(future, endings));
+    executor.run();
+    EXPECT_EQ(endings, "Ready named named ");
+    EXPECT_EQ(executor.polls(), 6U);
+  };
+  check(sleep(1s));
+  check(timeout(1s, sleep(1h)));
+  check(zero_after(1s));
+}
+
+TEST(SharedSleep, WakesTheOtherTaskIfItEndsBeforeItsTimerFires) {
+  ManualTimers manual;
+  Sleep shared = sleep(1s);
+  kit::Probe first("the first task", by_ref(shared));
+  kit::Probe second("the second task", by_ref(shared));
+  first.expect_pending("no time has passed");
+  second.expect_pending("no time has passed");
+  manual.clock.advance(1s);
+  first.expect_ready("the deadline has come");
+  second.expect_woken("the sleep is over");
+}
+
+TEST(SharedSleep, WakesItsTaskWhenItIsAssigned) {
+  ManualTimers manual;
+  Sleep idle = sleep(1h);
+  kit::Probe task("the task", by_ref(idle));
+  task.expect_pending("no time has passed");
+  idle = sleep(1s);
+  manual.expect_no_timer("the old sleep is gone");
+  task.expect_woken("it has a new sleep to await");
+  task.expect_pending("no time has passed");
+  manual.expect_timer_in(1s, kit::kWrongResult);
+}
+
+TEST(SharedSleep, SurvivesTimeoutsAndExecutorsWithItsDeadline) {
+  kit::VirtualClock clock;
+  Sleep kept = sleep(10s);
+  for (const bool ends : {false, true}) {
+    Executor executor(std::make_shared<kit::VirtualDriver>(clock), clock);
+    EXPECT_FALSE(executor.block_on(timeout(1s, by_ref(kept))).has_value());
+    EXPECT_EQ(executor.block_on(timeout(5s, by_ref(kept))).has_value(), ends);
+  }
+  EXPECT_EQ(clock.elapsed(), 10s);
+}
+
 TEST(ParkerDriver, KeepsAnEarlyUnparkForAParkThatWouldSleep) {
   ParkerDriver driver;
   driver.unpark();
@@ -334,6 +504,7 @@ TEST(CountingFuture, WakesItselfUntilItsFourthPoll) {
             "CountingFuture is not done yet! 3\nCountingFuture is done!\n");
   EXPECT_EQ(output, 4);
   EXPECT_EQ(probe.polls(), 4);
+  EXPECT_TRUE(objection(probe.get()).contains("after it had finished"));
 }
 
 TEST(LambdaCoroutine, KeepsItsParametersButNotItsCaptures) {

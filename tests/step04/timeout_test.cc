@@ -43,6 +43,9 @@ struct Scene {
                 "the timeout gave TimedOut, although its future had finished.");
     kit::expect_equal(output->value(), expected, "the output");
     manual.expect_no_timer("the inner future has won");
+    if (inner.alive()) {
+      kit::remark("Destroy the inner future when it wins too: it may hold a sender or a socket.");
+    }
   }
 
   void expect_timed_out() {
@@ -121,6 +124,7 @@ TEST(Timeout, LetsAnExceptionThrough) {
   scene.wait();
   scene.inner.throw_next(std::make_exception_ptr(std::range_error("boom")));
   EXPECT_THROW(std::ignore = scene.probe.run(), std::range_error);
+  if (scene.inner.alive()) kit::remark("Destroy the inner future when it throws, too.");
 }
 
 }  // namespace rt::step04::timeout_test

@@ -137,6 +137,32 @@ TEST(TimerQueue, ForgetsARemovedTimerAtOnce) {
   scene.remove({at(300), 3});
 }
 
+/// A template, so that it compiles for a queue that has only `remove`.
+void expect_wakers_only_moved(auto& queue) {
+  if constexpr (requires { queue.take(TimerKey()); }) {
+    constexpr kit::Mistake kNotMoved{
+        "a waker cloned or dropped by the queue",
+        "Its caller holds a lock, under which no waker's code may run. Use std::move."};
+    const kit::TestWaker waker("the waker");
+    for (const int id : {1, 2, 3}) queue.set({at(100), id}, Waker::from_raw(waker.raw()));
+    std::optional<Waker> taken = queue.take({at(100), 2});
+    const std::vector<DueTimer> due = queue.take_due(at(100));
+    kit::expect(waker.calls(kit::Call::kClone) + waker.calls(kit::Call::kDrop) == 0, kNotMoved,
+                "set(), take() or take_due() did more than move the waker.");
+    std::move(taken.value()).wake();
+    kit::expect(waker.wakes() == 1, kit::kWrongResult, "take() did not give the timer's waker.");
+  } else {
+    kit::remark(
+        "Add `std::optional<Waker> take(TimerKey)`, and move the waker into set(), so that Timers "
+        "can clone and drop wakers outside its lock.");
+  }
+}
+
+TEST(TimerQueue, OnlyMovesWakers) {
+  TimerQueue queue;
+  expect_wakers_only_moved(queue);
+}
+
 TEST(TimerQueue, SurvivesAnyMixOfCalls) {
   std::mt19937 random(4);
   const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
