@@ -13,11 +13,13 @@
 #include <optional>
 #include <utility>
 
+#include "step01_threads/state_ptr.h"
 #include "trace/hook.h"
 
 namespace rt {
 
-/// What the ends share. `mutex` guards every other field.
+/// What the ends share. `mutex` guards every other field. Items are moved with
+/// it held, so moving an item must not use the channel.
 template <class T>
 struct ChannelState {
   std::mutex mutex;
@@ -37,13 +39,18 @@ class Sender {
     const std::lock_guard lock(state_->mutex);
     ++state_->senders;
   }
+  /// `other` leaves with the old state, and its destructor signs off from that.
+  Sender& operator=(Sender other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
 
   ~Sender() {
     if (!state_) return;  // Moved from.
     trace::emit(trace::Kind::kUnpark, state_.get());
     // [exercise] Sign off. A receiver that is waiting must learn when no sender is left.
     const std::lock_guard lock(state_->mutex);
-    if (--state_->senders == 0) state_->changed.notify_one();
+    if (--state_->senders == 0) state_->changed.notify_all();
     // [end]
   }
 
@@ -60,7 +67,7 @@ class Sender {
   }
 
  private:
-  std::shared_ptr<ChannelState<T>> state_;
+  StatePtr<ChannelState<T>> state_;
 };
 
 /// The receiving end. Items come out in the order they went in.
@@ -69,6 +76,10 @@ class Receiver {
  public:
   explicit Receiver(std::shared_ptr<ChannelState<T>> state) : state_(std::move(state)) {}
   Receiver(Receiver&&) noexcept = default;
+  Receiver& operator=(Receiver other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
 
   ~Receiver() {
     if (!state_) return;   // Moved from.
@@ -105,12 +116,12 @@ class Receiver {
     return item;
   }
 
-  std::shared_ptr<ChannelState<T>> state_;
+  StatePtr<ChannelState<T>> state_;
 };
 
 /// Makes a connected pair with no limit on the queue.
 template <class T>
-std::pair<Sender<T>, Receiver<T>> channel() {
+[[nodiscard]] std::pair<Sender<T>, Receiver<T>> channel() {
   auto state = std::make_shared<ChannelState<T>>();
   return {Sender<T>(state), Receiver<T>(state)};
 }

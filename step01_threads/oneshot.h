@@ -10,8 +10,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stdexcept>
 #include <utility>
 
+#include "step01_threads/state_ptr.h"
 #include "trace/hook.h"
 
 namespace rt {
@@ -31,10 +33,20 @@ class OneshotSender {
  public:
   explicit OneshotSender(std::shared_ptr<OneshotState<T>> state) : state_(std::move(state)) {}
   OneshotSender(OneshotSender&&) noexcept = default;
+  /// `other` leaves with the old state, and its destructor signs off from that.
+  OneshotSender& operator=(OneshotSender other) noexcept {
+    std::swap(state_, other.state_);
+    std::swap(used_, other.used_);
+    return *this;
+  }
   ~OneshotSender() { finish(std::nullopt); }
 
   /// Hands over the value without waiting. Only the first call counts.
-  void send(T value) { finish(std::optional<T>(std::in_place, std::move(value))); }
+  void send(T value) {
+    if (!state_ && !used_) throw std::logic_error("send() on a OneshotSender that was moved from");
+    used_ = true;
+    finish(std::optional<T>(std::in_place, std::move(value)));
+  }
 
  private:
   void finish(std::optional<T> value) {
@@ -44,10 +56,11 @@ class OneshotSender {
     const std::lock_guard lock(state->mutex);
     if (value) state->value.emplace(std::move(*value));
     state->finished = true;
-    state->changed.notify_one();
+    state->changed.notify_all();
   }
 
-  std::shared_ptr<OneshotState<T>> state_;  // Null once used or moved from.
+  StatePtr<OneshotState<T>> state_;  // Null once used or moved from.
+  bool used_ = false;
 };
 
 /// The receiving end.
@@ -72,12 +85,12 @@ class OneshotReceiver {
   }
 
  private:
-  std::shared_ptr<OneshotState<T>> state_;
+  StatePtr<OneshotState<T>> state_;
 };
 
 /// Makes a connected pair. Each end may move to any thread.
 template <class T>
-std::pair<OneshotSender<T>, OneshotReceiver<T>> oneshot() {
+[[nodiscard]] std::pair<OneshotSender<T>, OneshotReceiver<T>> oneshot() {
   auto state = std::make_shared<OneshotState<T>>();
   return {OneshotSender<T>(state), OneshotReceiver<T>(state)};
 }

@@ -10,9 +10,13 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stdexcept>
 #include <utility>
+#include <vector>
 
+#include "step01_threads/state_ptr.h"
 #include "step02_future/future.h"
+#include "step02_future/waiters.h"
 
 namespace rt {
 
@@ -21,8 +25,17 @@ template <class T>
 struct CompletionState {
   std::mutex mutex;
   std::optional<T> value;
-  bool finished = false;       // The completer has completed, or never will.
-  std::optional<Waker> waker;  // From the latest poll that was Pending.
+  bool finished = false;  // The completer has completed, or never will.
+  bool taken = false;     // A poll has been Ready.
+  Waiters waiters;        // From the polls that were Pending.
+
+  /// There is one value, so a second taker gets an error.
+  std::optional<T> take_value() {
+    if (std::exchange(taken, true)) {
+      throw std::logic_error("a result was awaited after it finished: an earlier wait took it");
+    }
+    return std::move(value);
+  }
 };
 
 /// The end that supplies the value, from any thread. Destroying it unused
@@ -32,66 +45,82 @@ class Completer {
  public:
   explicit Completer(std::shared_ptr<CompletionState<T>> state) : state_(std::move(state)) {}
   Completer(Completer&&) noexcept = default;
+  /// `other` leaves with the old state, and its destructor signs off from that.
+  Completer& operator=(Completer other) noexcept {
+    std::swap(state_, other.state_);
+    std::swap(used_, other.used_);
+    return *this;
+  }
   ~Completer() { finish(std::nullopt); }
 
   /// Makes the future Ready with `value`. Only the first call counts.
-  void complete(T value) { finish(std::optional<T>(std::in_place, std::move(value))); }
+  void complete(T value) {
+    if (!state_ && !used_) throw std::logic_error("complete() on a Completer that was moved from");
+    used_ = true;
+    finish(std::optional<T>(std::in_place, std::move(value)));
+  }
 
  private:
   void finish(std::optional<T> value) {
     const auto state = std::move(state_);
     if (!state) return;
-    // [exercise] Store the outcome in `state`, then wake the future if it has been polled.
-    std::optional<Waker> waker;
+    // [exercise] Store the outcome in `state`, then wake whoever waits.
+    std::vector<Waker> wakers;
     {
       const std::lock_guard lock(state->mutex);
       if (value) state->value.emplace(std::move(*value));
       state->finished = true;
-      waker.swap(state->waker);
+      wakers = state->waiters.take();
     }
     // Outside the lock: a wake runs other people's code, which may poll us.
-    if (waker) std::move(*waker).wake();
+    wake_all(std::move(wakers));
     // [end]
   }
 
-  std::shared_ptr<CompletionState<T>> state_;  // Null once used or moved from.
+  StatePtr<CompletionState<T>> state_;  // Null once used or moved from.
+  bool used_ = false;
 };
 
 /// The future. Its output is empty if the Completer was destroyed unused.
 template <class T>
-class Completion {
+class [[nodiscard]] Completion {
  public:
   using Output = std::optional<T>;
 
   explicit Completion(std::shared_ptr<CompletionState<T>> state) : state_(std::move(state)) {}
   Completion(Completion&&) noexcept = default;
+  Completion& operator=(Completion other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
 
-  /// Lets the waker go: a cancelled future has no use for a wake.
+  /// Lets the wakers go: a cancelled future has no use for a wake.
   ~Completion() {
-    if (!state_) return;  // Moved from.
-    std::optional<Waker> waker;
+    if (!state_) return;          // Moved from.
+    std::vector<Waker> unwanted;  // Dropped after the unlock.
     const std::lock_guard lock(state_->mutex);
-    waker.swap(state_->waker);
+    unwanted = state_->waiters.take();
   }
 
   Poll<Output> poll(Context& cx) {
     // [exercise] Give the outcome if there is one. Otherwise leave the waker for `finish`.
+    Waker waker = cx.waker();  // Before the lock: a clone runs other people's code too.
     // One lock covers the test and the store. If `finish` could run between
     // them, it would find no waker, and we would wait for a wake that has been.
-    const std::lock_guard lock(state_->mutex);
-    if (state_->finished) return Ready{std::move(state_->value)};
-    state_->waker = cx.waker();
+    std::unique_lock lock(state_->mutex);
+    if (state_->finished) return Ready{state_->take_value()};
+    state_->waiters.add_and_unlock(std::move(waker), lock);
     return Pending{};
     // [end]
   }
 
  private:
-  std::shared_ptr<CompletionState<T>> state_;
+  StatePtr<CompletionState<T>> state_;
 };
 
 /// Makes a connected pair.
 template <class T>
-std::pair<Completer<T>, Completion<T>> completion() {
+[[nodiscard]] std::pair<Completer<T>, Completion<T>> completion() {
   auto state = std::make_shared<CompletionState<T>>();
   return {Completer<T>(state), Completion<T>(state)};
 }

@@ -40,8 +40,7 @@ inline Async<> serve_squares(AsyncReceiver<Job> jobs) {
 }
 
 /// Asio's half. It suspends while the channel is full, and again until the
-/// answer comes; it throws if none can. A sender keeps one waker, so it serves
-/// one coroutine at a time.
+/// answer comes; it throws if none can.
 inline asio::awaitable<double> ask_square(AsyncSender<Job>& jobs, double number) {
   auto ends = completion<double>();
   // Built before the co_await: g++ 12 destroys an aggregate in the operand twice.

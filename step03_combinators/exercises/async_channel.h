@@ -10,11 +10,15 @@
 //   - Once the channel is closed, `poll_ready` and `start_send` give `std::unexpected(Closed{})`.
 //   - `poll_next` gives the items in order. With none queued it is Pending, or, if the channel is
 //     closed, Ready with `std::nullopt`. Items sent before the close still arrive.
-//   - An end that returns Pending leaves its latest waker in its slot of the state, where the other
-//     end and `close` find it.
+//   - An end that returns Pending leaves its latest waker in its `Waiters` of the state, where the
+//     other end and `close` find it.
 //   - The two ends may be on different threads, and no wake may be lost however they interleave.
 //   - Never wake with the mutex held: `unlock_and_wake` does it in the right order.
 //   - Items may be move-only.
+//
+//   The check only remarks on these: no waker is cloned or dropped with the mutex held, two tasks
+//   that wait at one end are both woken, and the queue never passes its capacity (the state's
+//   `push` sees to that).
 //
 // Check
 //   ./bazelw test //tests/step03:async_channel
@@ -39,7 +43,10 @@
 #include <optional>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
+#include "step01_threads/state_ptr.h"
+#include "step02_future/waiters.h"
 #include "step03_combinators/sink.h"
 #include "step03_combinators/stream.h"
 #include "tools/exercises/not_started.h"
@@ -51,29 +58,41 @@ struct Closed {
   bool operator==(const Closed&) const = default;
 };
 
-/// What the two ends share. `mutex` guards every other field.
+/// What the two ends share. `mutex` guards every other field. Items are moved
+/// with it held, so moving an item must not use the channel.
 template <class T>
 struct AsyncChannelState {
   std::mutex mutex;
   std::size_t capacity = 0;
   std::deque<T> items;
-  bool closed = false;                  // One end is closed or gone.
-  std::optional<Waker> sender_waker;    // Waits for room.
-  std::optional<Waker> receiver_waker;  // Waits for an item.
+  bool closed = false;  // One end is closed or gone.
+  Waiters senders;      // They wait for room.
+  Waiters receivers;    // They wait for an item.
 
-  /// Empties `slot`, unlocks, and only then wakes the waker that was in it.
-  static void unlock_and_wake(std::unique_lock<std::mutex>& lock, std::optional<Waker>& slot) {
-    std::optional<Waker> waker = std::exchange(slot, std::nullopt);
-    lock.unlock();
-    if (waker) std::move(*waker).wake();
+  /// Two tasks on one sender may both be told of the same room. The second fails here.
+  void push(T&& item) {
+    if (items.size() >= capacity) {
+      throw std::logic_error(
+          "start_send() on a full channel: poll_ready was skipped, or a second task on this sender "
+          "took the room");
+    }
+    items.push_back(std::move(item));
   }
 
-  /// One end leaves: it needs no more wakes, and the other must be told.
-  void close(std::optional<Waker>& own, std::optional<Waker>& other) {
+  /// Empties `waiters`, unlocks, and only then wakes them.
+  static void unlock_and_wake(std::unique_lock<std::mutex>& lock, Waiters& waiters) {
+    std::vector<Waker> wakers = waiters.take();
+    lock.unlock();
+    wake_all(std::move(wakers));
+  }
+
+  /// One end leaves, and the other is told. Gives back the leaver's own wakers.
+  std::vector<Waker> close(Waiters& own, Waiters& other) {
     std::unique_lock lock(mutex);
     closed = true;
-    const std::optional<Waker> unwanted = std::exchange(own, std::nullopt);
+    std::vector<Waker> wakers = own.take();
     unlock_and_wake(lock, other);
+    return wakers;
   }
 };
 
@@ -86,8 +105,13 @@ class AsyncSender {
 
   explicit AsyncSender(std::shared_ptr<AsyncChannelState<T>> state) : state_(std::move(state)) {}
   AsyncSender(AsyncSender&&) noexcept = default;
+  /// `other` leaves with the old channel, and its destructor closes that.
+  AsyncSender& operator=(AsyncSender other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
   ~AsyncSender() {
-    if (state_) state_->close(state_->sender_waker, state_->receiver_waker);
+    if (state_) state_->close(state_->senders, state_->receivers);
   }
 
   /// Ready while the queue has room; an error once the channel is closed.
@@ -98,20 +122,24 @@ class AsyncSender {
 
   /// Queues `item`; an error if the channel has closed since `poll_ready`.
   Result<Unit, Closed> start_send(T item) {
-    // TODO: Queue the item, and tell a receiver that is waiting.
+    // TODO: Queue the item with the state's `push`, and tell a receiver that is waiting.
     rt::not_started();
   }
 
   /// A queued item is already within the receiver's reach.
-  Poll<Result<Unit, Closed>> poll_flush(Context& /*cx*/) { return Ready{Unit{}}; }
+  Poll<Result<Unit, Closed>> poll_flush(Context& /*cx*/) {
+    if (!state_) throw std::logic_error("poll_flush() on an AsyncSender that was moved from");
+    return Ready{Unit{}};
+  }
 
   Poll<Result<Unit, Closed>> poll_close(Context& /*cx*/) {
-    state_->close(state_->sender_waker, state_->receiver_waker);
+    // Another task may be waiting for room on this sender.
+    wake_all(state_->close(state_->senders, state_->receivers));
     return Ready{Unit{}};
   }
 
  private:
-  std::shared_ptr<AsyncChannelState<T>> state_;
+  StatePtr<AsyncChannelState<T>> state_;
 };
 
 /// The receiving end, a Stream. Destroying it closes the channel and drops what is queued.
@@ -122,9 +150,13 @@ class AsyncReceiver {
 
   explicit AsyncReceiver(std::shared_ptr<AsyncChannelState<T>> state) : state_(std::move(state)) {}
   AsyncReceiver(AsyncReceiver&&) noexcept = default;
+  AsyncReceiver& operator=(AsyncReceiver other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
   ~AsyncReceiver() {
     if (!state_) return;
-    state_->close(state_->receiver_waker, state_->sender_waker);
+    state_->close(state_->receivers, state_->senders);
     std::deque<T> unread;  // Destroyed after the unlock: an item may wake somebody.
     const std::lock_guard lock(state_->mutex);
     unread.swap(state_->items);
@@ -137,13 +169,13 @@ class AsyncReceiver {
   }
 
  private:
-  std::shared_ptr<AsyncChannelState<T>> state_;
+  StatePtr<AsyncChannelState<T>> state_;
 };
 
 /// Makes a connected pair that holds at most `capacity` items. The two ends may
-/// be on different threads.
+/// be on different threads, and the tasks of one thread may share an end.
 template <class T>
-std::pair<AsyncSender<T>, AsyncReceiver<T>> async_channel(std::size_t capacity) {
+[[nodiscard]] std::pair<AsyncSender<T>, AsyncReceiver<T>> async_channel(std::size_t capacity) {
   if (capacity == 0) throw std::invalid_argument("an async_channel needs a capacity of at least 1");
   auto state = std::make_shared<AsyncChannelState<T>>();
   state->capacity = capacity;

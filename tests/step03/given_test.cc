@@ -7,6 +7,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -177,7 +178,7 @@ TEST(Send, StopsAtTheFirstError) {
 }
 
 TEST(AsyncChannelFactory, RefusesACapacityOfZero) {
-  EXPECT_THROW(async_channel<Value>(0), std::invalid_argument);
+  EXPECT_THROW(std::ignore = async_channel<Value>(0), std::invalid_argument);
 }
 
 TEST(Chain, CarriesAMoveOnlyValueThroughEveryFutureCombinator) {
