@@ -1,5 +1,6 @@
 #include "step02_future/completion.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -8,6 +9,7 @@
 #include "step02_future/future.h"
 #include "step02_future/noop_waker.h"
 #include "tests/kit/check.h"
+#include "tests/kit/lock_watch.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/race.h"
 #include "tests/kit/threads.h"
@@ -102,6 +104,29 @@ TEST(Completion, CanBePolledFromInsideItsWake) {
   });
   ends.complete(1);
   kit::expect(polled, kit::kLostWake, "complete() did not wake the waker.");
+}
+
+TEST(Completion, ClonesAndDropsWakersUnlocked) {
+  const auto state = std::make_shared<CompletionState<kit::Tracked>>();
+  kit::LockWatch first{&state->mutex};
+  kit::LockWatch second{&state->mutex};
+  Completion<kit::Tracked> future(state);
+  for (kit::LockWatch* task : {&first, &first, &second}) {
+    const Waker waker = task->waker();
+    Context cx(waker);
+    std::ignore = future.poll(cx);
+  }
+}
+
+TEST(Completion, WakesTwoTasksThatWait) {
+  Ends ends;
+  ends.expect_waiting();
+  const kit::TestWaker first = ends.probe.last_waker();
+  ends.expect_waiting();
+  ends.complete(1);
+  if (first.wakes() == 0) {
+    kit::remark("A second task that waits displaces the first, which hangs: Waiters keeps both.");
+  }
 }
 
 TEST(Completion, LosesNoWakeWhenPollAndCompleteMeet) {

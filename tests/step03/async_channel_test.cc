@@ -4,11 +4,14 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stdexcept>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "step02_future/block_on.h"
 #include "tests/kit/check.h"
+#include "tests/kit/lock_watch.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/race.h"
 #include "tests/kit/threads.h"
@@ -218,6 +221,51 @@ TEST(AsyncChannel, WakesWithTheMutexUnlocked) {
   scene.sending.last_waker().on_next(kit::Call::kWake, use_channel);
   scene.receive(1);
   scene.sending.expect_woken("the receiver has made room");
+}
+
+TEST(AsyncChannel, ClonesAndDropsWakersUnlocked) {
+  for (const bool full : {false, true}) {
+    Scene scene(1);
+    if (full) scene.send(1);
+    kit::LockWatch first{&scene.state->mutex};
+    kit::LockWatch second{&scene.state->mutex};
+    for (kit::LockWatch* task : {&first, &first, &second}) {
+      const Waker waker = task->waker();
+      Context cx(waker);
+      if (full) std::ignore = scene.sender->poll_ready(cx);
+      if (!full) std::ignore = scene.receiver->poll_next(cx);
+    }
+    scene.drop_sender();
+    scene.drop_receiver();
+  }
+}
+
+TEST(AsyncChannel, WakesTwoTasksAtOneEnd) {
+  Scene scene(1);
+  scene.expect_empty();
+  const kit::TestWaker first_receiver = scene.receiving.last_waker();
+  scene.expect_empty();
+  scene.send(1);
+  scene.expect_full();
+  const kit::TestWaker first_sender = scene.sending.last_waker();
+  scene.expect_full();
+  scene.receive(1);
+  if (first_receiver.wakes() == 0 || first_sender.wakes() == 0) {
+    kit::remark("A second task that waits displaces the first, which hangs: Waiters keeps both.");
+  }
+}
+
+TEST(AsyncChannel, HoldsItsCapacityWhenTwoTasksSawTheSameRoom) {
+  Scene scene(1);
+  scene.expect_room();
+  scene.send(1);
+  try {
+    std::ignore = scene.sender->start_send(value(2));
+  } catch (const std::logic_error&) {
+  }
+  if (scene.state->items.size() > 1) {
+    kit::remark("start_send could refuse an item that has no room, as the state's push does.");
+  }
 }
 
 TEST(AsyncChannel, DropsUnreadItemsWithTheReceiver) {
