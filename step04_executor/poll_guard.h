@@ -13,9 +13,11 @@ namespace rt {
 class PollGuard {
  public:
   PollGuard() = default;
-  PollGuard(PollGuard&& other) noexcept { *this = std::move(other); }
-  PollGuard& operator=(PollGuard&& other) noexcept {
-    objection_ = other.objection_.exchange(" was polled after it had been moved from");
+  PollGuard(const PollGuard& other) noexcept : objection_(other.objection_.load()) {}
+  PollGuard(PollGuard&& other) noexcept
+      : objection_(other.objection_.exchange(" was polled after it had been moved from")) {}
+  PollGuard& operator=(PollGuard other) noexcept {
+    objection_ = other.objection_.load();
     return *this;
   }
 

@@ -6,7 +6,7 @@
 #include <cstddef>
 
 #include "step02_future/poll_fn.h"
-#include "step05_server/poll_guard.h"
+#include "step04_executor/poll_guard.h"
 #include "step05_server/tcp_stream.h"
 
 namespace rt {

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "step02_future/poll_fn.h"
+#include "step04_executor/poll_guard.h"
 #include "step05_server/address.h"
-#include "step05_server/poll_guard.h"
 #include "step05_server/socket.h"
 #include "step05_server/tcp_stream.h"
 

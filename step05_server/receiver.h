@@ -10,7 +10,7 @@
 #include <string>
 #include <utility>
 
-#include "step05_server/poll_guard.h"
+#include "step04_executor/poll_guard.h"
 #include "step05_server/protocol.h"
 #include "step05_server/tcp_stream.h"
 

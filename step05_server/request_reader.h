@@ -10,8 +10,8 @@
 #include <optional>
 #include <utility>
 
+#include "step04_executor/poll_guard.h"
 #include "step05_server/codec.h"
-#include "step05_server/poll_guard.h"
 #include "step05_server/tcp_stream.h"
 
 namespace rt {

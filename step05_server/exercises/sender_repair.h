@@ -33,7 +33,7 @@
 #include <string_view>
 #include <utility>
 
-#include "step05_server/poll_guard.h"
+#include "step04_executor/poll_guard.h"
 #include "step05_server/tcp_stream.h"
 
 namespace rt {

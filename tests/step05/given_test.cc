@@ -377,10 +377,11 @@ TEST(GivenPollGuard, EveryFutureNamesAPollAfterItsEndOrAMove) {
   const auto expect_named = [&](const std::string& name, auto made) {
     const auto old = std::make_unique<decltype(made)>(std::move(made));
     auto future = std::move(*old);
-    const std::string expected = name + " was polled after it finished or was moved from";
-    EXPECT_EQ(complaint([&] { static_cast<void>(old->poll(cx)); }), expected);
+    EXPECT_EQ(complaint([&] { static_cast<void>(old->poll(cx)); }),
+              name + " was polled after it had been moved from");
     EXPECT_TRUE(future.poll(cx).is_ready());
-    EXPECT_EQ(complaint([&] { static_cast<void>(future.poll(cx)); }), expected);
+    EXPECT_EQ(complaint([&] { static_cast<void>(future.poll(cx)); }),
+              name + " was polled after it had finished: it was awaited twice, or by two tasks");
   };
   expect_named("a TcpSender", TcpSender(link.stream, "hello"));
   link.socket.arrive(serialize({}));
