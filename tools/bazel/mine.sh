@@ -2,9 +2,18 @@
 # Prints the header that is forced into a `:mine` demo. It includes each exercise that the learner
 # has finished, ahead of the reference that it replaces, and says at start-up which those are.
 #
-# Usage: mine.sh step03/map,step02/waker step01_threads/parker step02_future/waker ...
+# Usage: mine.sh [--into FOLDER] step03/map,step02/waker step01_threads/parker step02_future/waker ...
 # The first argument lists what to take from the reference regardless; the rest are the exercises.
+#
+# --into is for the library, whose programs may have many translation units. It writes a stand-in
+# for each exercise's header into FOLDER, to go on the include path, and says whose they are at once.
 set -euo pipefail
+
+folder=
+if [[ $1 == --into ]]; then
+  folder=$2
+  shift 2
+fi
 
 IFS=, read -ra set_aside <<<"$1"
 shift
@@ -32,10 +41,27 @@ done
 
 for name in "${set_aside[@]}"; do
   if [[ " ${names[*]} " != *" $name "* ]]; then
-    echo "--define=reference: this demo has no exercise '$name'. It has: ${names[*]}" >&2
+    echo "There is no exercise '$name' to take from the reference. There are: ${names[*]}" >&2
     exit 1
   fi
 done
+if ((not_started > 0)); then
+  report+=("  reference  $not_started with rt::not_started() still in them")
+fi
+summary="uses your code for ${#yours[@]} of $# exercises. Repairs are never used."
+
+if [[ -n $folder ]]; then
+  for header in "${@/%/.h}"; do
+    mkdir -p "$folder/${header%/*}"
+    if [[ -n ${yours[$header]:-} ]]; then
+      printf '#pragma once\n#include "%s"\n' "${yours[$header]}"
+    else
+      cat "$header"
+    fi >"$folder/$header"
+  done
+  printf '%s\n' "The library $summary" "${report[@]}"
+  exit
+fi
 
 # Depth first, so that each of the learner's files comes after those that it includes.
 visit() {
@@ -59,11 +85,8 @@ for exercise in "$@"; do visit "$exercise.h"; done
 
 echo '#include <cstdio>'
 echo '[[gnu::constructor]] static void say_whose_files_these_are() {'
-echo "  std::puts(\"This run uses your code for ${#yours[@]} of $# exercises. Repairs are never used.\");"
+echo "  std::puts(\"This run $summary\");"
 for line in "${report[@]}"; do echo "  std::puts(\"$line\");"; done
-if ((not_started > 0)); then
-  echo "  std::puts(\"  reference  $not_started with rt::not_started() still in them\");"
-fi
 echo '  std::puts("");'
 echo '  std::fflush(stdout);'
 echo '}'

@@ -16,6 +16,7 @@ def step(name, deps = [], demo_deps = [], demo_copts = []):
     position = STEPS.index(name)
     so_far = STEPS[:position + 1]
     no_earlier_step = ["//%s:__pkg__" % later for later in STEPS[position + 1:]] + [
+        "//:__pkg__",
         "//bench:__subpackages__",
         "//tests:__subpackages__",
         "//tools:__subpackages__",
@@ -24,6 +25,11 @@ def step(name, deps = [], demo_deps = [], demo_copts = []):
     native.filegroup(
         name = "headers",
         srcs = native.glob(["*.h"]),
+        visibility = no_earlier_step,
+    )
+    native.filegroup(
+        name = "given_headers",
+        srcs = native.glob(["*.h"], [e["name"] + ".h" for e in EXERCISES[name]], allow_empty = True),
         visibility = no_earlier_step,
     )
     cc_library(

@@ -12,6 +12,12 @@ from tools.docs.directives import Block, Words
 from tools.docs.project import DocsError
 
 _LANGUAGES = {".h": "cpp", ".cc": "cpp", ".bzl": "python", ".py": "python", ".rs": "rust"}
+_LANGUAGES |= {
+    "BUILD": "python",
+    "WORKSPACE": "python",
+    ".bazel": "python",
+    "CMakeLists.txt": "cmake",
+}
 _LARGEST_SAVED_RUN = 300_000
 
 
@@ -81,9 +87,8 @@ class Code(Filler):
         path = self.root / self.words.name
         lines = excerpt.cut(project.read(path), self.words)
         source = f"<sub>From [{self.words.name}]({self.link(path)})</sub>"
-        return self.exactly(
-            [*markdown.fence(_LANGUAGES.get(path.suffix, "text"), lines), source, ""]
-        )
+        language = _LANGUAGES.get(path.name) or _LANGUAGES.get(path.suffix, "text")
+        return self.exactly([*markdown.fence(language, lines), source, ""])
 
 
 class ExerciseBox(Filler):

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.21)
+project(echo LANGUAGES CXX)
+
+if(COURSE_URL)
+  include(FetchContent)
+  FetchContent_Declare(poll_by_poll GIT_REPOSITORY "${COURSE_URL}" GIT_TAG main)
+  FetchContent_MakeAvailable(poll_by_poll)
+elseif(COURSE_DIR)
+  add_subdirectory("${COURSE_DIR}" course)
+else()
+  find_package(poll_by_poll REQUIRED)
+endif()
+
+add_executable(echo echo.cc)
+target_link_libraries(echo PRIVATE poll_by_poll::rt)
