@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 
 namespace rt {
@@ -26,7 +27,7 @@ class AddOneFuture {
   }
 
  private:
-  F inner_;
+  Child<F> inner_;  // An F that is destroyed as soon as it finishes.
 };
 
 }  // namespace rt

@@ -11,6 +11,7 @@
 #include <memory>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 
 namespace rt {
@@ -21,7 +22,7 @@ namespace rt {
 /// Moving the box leaves the future where it is, so a box may move even after
 /// a poll. Destroying the box destroys the future.
 template <class T>
-class BoxFuture {
+class [[nodiscard]] BoxFuture {
  public:
   using Output = T;
 
@@ -36,6 +37,7 @@ class BoxFuture {
 
   Poll<T> poll(Context& cx) {
     // [exercise] Poll the hidden future.
+    if (!held_) throw UsedUp();  // Moved from.
     return held_->poll(cx);
     // [end]
   }
@@ -51,7 +53,7 @@ class BoxFuture {
   struct Holder final : Interface {
     explicit Holder(F inner) : future(std::move(inner)) {}
     Poll<T> poll(Context& cx) override { return future.poll(cx); }
-    F future;
+    Child<F> future;
   };
 
   std::unique_ptr<Interface> held_;

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 
 namespace rt {
@@ -22,6 +23,7 @@ class Speller {
   explicit Speller(std::array<char, 4> word) : word_(word) {}
 
   Poll<std::string> poll(Context& cx) {
+    if (spelled_.size() == word_.size()) throw UsedUp();
     if (cursor_ == nullptr) cursor_ = word_.data();
     spelled_ += *cursor_++;
     if (spelled_.size() == word_.size()) return Ready{spelled_};
@@ -48,7 +50,7 @@ class Pinned {
   Poll<Output> poll(Context& cx) { return future_.poll(cx); }
 
  private:
-  F future_;
+  Child<F> future_;
 };
 
 }  // namespace rt

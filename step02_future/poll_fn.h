@@ -12,7 +12,7 @@
 namespace rt {
 
 template <class Fn>
-class PollFn {
+class [[nodiscard]] PollFn {
   static_assert(
       requires(Fn& fn, Context& cx) { fn(cx).take(); },
       "poll_fn needs a closure of the form `[](Context& cx) -> Poll<T> { ... }`");
@@ -29,6 +29,7 @@ class PollFn {
 };
 
 /// A future whose `poll` is `fn`. The contract binds `fn` like any other poll.
+/// Every poll reaches `fn`, so what one after Ready does is for `fn` to say.
 template <class Fn>
 PollFn<Fn> poll_fn(Fn fn) {
   return PollFn<Fn>(std::move(fn));

@@ -4,30 +4,26 @@
 #ifndef STEP02_FUTURE_READY_H_
 #define STEP02_FUTURE_READY_H_
 
-#include <optional>
-#include <stdexcept>
 #include <utility>
 
 #include "step02_future/future.h"
+#include "step02_future/live.h"
 
 namespace rt {
 
 template <class T>
-class ReadyFuture {
+class [[nodiscard]] ReadyFuture {
  public:
   using Output = T;
 
-  explicit ReadyFuture(T value) : value_(std::in_place, std::move(value)) {}
+  explicit ReadyFuture(T value) : value_(std::move(value)) {}
 
   Poll<T> poll(Context& /*cx*/) {
-    if (!value_) throw std::logic_error("ready() was polled again after it returned Ready");
-    Ready<T> result{std::move(*value_)};
-    value_.reset();
-    return result;
+    return value_.until_ready([](T& value) -> Poll<T> { return Ready<T>{std::move(value)}; });
   }
 
  private:
-  std::optional<T> value_;
+  Live<T> value_;
 };
 
 /// A future that is Ready with `value` at its first poll.

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "step02_future/borrowed_waker.h"
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 #include "trace/hook.h"
 
@@ -43,7 +44,7 @@ struct WakerSpy {
 };
 
 template <class F>
-class Traced {
+class [[nodiscard]] Traced {
  public:
   using Output = OutputOf<F>;
 
@@ -55,7 +56,7 @@ class Traced {
   }
 
   Poll<Output> poll(Context& cx) {
-    if (!trace::enabled()) return future_.poll(cx);
+    if (!trace::enabled() || !lane_) return future_.poll(cx);
     if (!std::exchange(waiting_, false)) trace::emit(trace::Kind::kSpawn, lane_.get(), *lane_);
     trace::emit(trace::Kind::kPoll, lane_.get());
     WakerSpy spy{lane_, &cx.waker(), std::nullopt};
@@ -75,7 +76,7 @@ class Traced {
  private:
   std::shared_ptr<const std::string> lane_;  // Its address names the lane.
   bool waiting_ = false;
-  F future_;
+  Child<F> future_;
 };
 
 /// Behaves as `future` does, and reports its polls and wakes under `name`.

@@ -2,6 +2,7 @@
 #ifndef STEP02_FUTURE_WAKER_H_
 #define STEP02_FUTURE_WAKER_H_
 
+#include <stdexcept>
 #include <utility>
 
 #include "step02_future/raw_waker.h"
@@ -13,6 +14,7 @@ namespace rt {
 ///
 /// Safe to use from any thread, and after its task or executor is gone. One
 /// that was moved from or consumed is empty: only assign to it or destroy it.
+/// To copy or wake it throws logic_error.
 class Waker {
  public:
   /// Takes over the share that `raw` owns.
@@ -20,6 +22,7 @@ class Waker {
 
   /// A copy is a clone: it wakes the same task and owns a share of its own.
   Waker(const Waker& other) {
+    other.require_share();
     // [exercise] Get a share of your own through the vtable.
     raw_ = other.raw_.vtable->clone(other.raw_.data);
     // [end]
@@ -46,6 +49,7 @@ class Waker {
 
   /// Wakes the task and uses this waker up: `std::move(waker).wake()`.
   void wake() && {
+    require_share();
     // [exercise] The vtable's `wake` gives up the share, so the destructor must not.
     const RawWaker raw = std::exchange(raw_, RawWaker{});
     raw.vtable->wake(raw.data);
@@ -54,6 +58,7 @@ class Waker {
 
   /// Wakes the task, and can be used again.
   void wake_by_ref() const {
+    require_share();
     // [exercise] Wake, and keep the share.
     raw_.vtable->wake_by_ref(raw_.data);
     // [end]
@@ -65,6 +70,10 @@ class Waker {
 
  private:
   explicit Waker(RawWaker raw) : raw_(raw) {}
+
+  void require_share() const {
+    if (raw_.vtable == nullptr) throw std::logic_error("a Waker was used after wake() or a move");
+  }
 
   RawWaker raw_;  // Empty when its vtable is null.
 };

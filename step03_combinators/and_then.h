@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step03_combinators/call.h"
 #include "step03_combinators/pipe.h"
 #include "step03_combinators/try_future.h"
@@ -51,10 +52,10 @@ class AndThen {
   }
 
  private:
-  First first_;
+  Child<First> first_;
   Fn fn_;
   // [exercise: members] Declare what has to last from one poll to the next.
-  std::optional<Second> second_;  // Empty until the first has succeeded.
+  std::optional<Child<Second>> second_;  // Empty until the first has succeeded.
   // [end]
 };
 

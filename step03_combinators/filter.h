@@ -39,7 +39,7 @@ class Filter {
   }
 
  private:
-  S inner_;
+  ChildStream<S> inner_;
   Fn keep_;
 };
 

@@ -39,7 +39,7 @@ class [[nodiscard]] Fold {
   }
 
  private:
-  S stream_;
+  ChildStream<S> stream_;
   T total_;
   Fn fn_;
 };

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 
 namespace rt {
@@ -26,13 +27,15 @@ class [[nodiscard]] Join {
     advance(a_, a_output_, cx);
     advance(b_, b_output_, cx);
     if (!a_output_ || !b_output_) return Pending{};
-    return Ready{Output(std::move(*a_output_), std::move(*b_output_))};
+    // Emptied, so that a further poll reaches a Child, which refuses it.
+    return Ready{
+        Output(*std::exchange(a_output_, std::nullopt), *std::exchange(b_output_, std::nullopt))};
     // [end]
   }
 
  private:
-  A a_;
-  B b_;
+  Child<A> a_;
+  Child<B> b_;
   // [exercise: members] Declare what has to last from one poll to the next.
   std::optional<OutputOf<A>> a_output_;
   std::optional<OutputOf<B>> b_output_;

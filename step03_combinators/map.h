@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 #include "step03_combinators/call.h"
 #include "step03_combinators/pipe.h"
@@ -30,7 +31,7 @@ class Map {
   }
 
  private:
-  F inner_;
+  Child<F> inner_;
   Fn fn_;
 };
 

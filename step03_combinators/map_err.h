@@ -7,6 +7,7 @@
 #include <expected>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step03_combinators/call.h"
 #include "step03_combinators/pipe.h"
 #include "step03_combinators/try_future.h"
@@ -32,7 +33,7 @@ class MapErr {
   }
 
  private:
-  F inner_;
+  Child<F> inner_;
   Fn fn_;
 };
 

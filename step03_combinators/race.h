@@ -5,15 +5,16 @@
 #define STEP03_COMBINATORS_RACE_H_
 
 #include <concepts>
-#include <optional>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 
 namespace rt {
 
 /// Ready with the output of whichever future is Ready first; `a` wins a tie,
-/// and then `b` isn't polled. The loser is cancelled in that same poll.
+/// and then `b` isn't polled. The loser is cancelled in that same poll: to keep
+/// it, lend it with `by_ref`.
 template <class A, class B>
 class [[nodiscard]] Race {
   static_assert(std::same_as<OutputOf<A>, OutputOf<B>>,
@@ -22,15 +23,15 @@ class [[nodiscard]] Race {
  public:
   using Output = OutputOf<A>;
 
-  Race(A a, B b) : a_(std::in_place, std::move(a)), b_(std::in_place, std::move(b)) {}
+  Race(A a, B b) : a_(std::move(a)), b_(std::move(b)) {}
 
   Poll<Output> poll(Context& cx) {
     // [exercise] Poll `a_`, then `b_`. When one is Ready, cancel the other.
-    if (auto a = a_->poll(cx); a.is_ready()) {
+    if (auto a = a_.poll(cx); a.is_ready()) {
       b_.reset();
       return a;
     }
-    if (auto b = b_->poll(cx); b.is_ready()) {
+    if (auto b = b_.poll(cx); b.is_ready()) {
       a_.reset();
       return b;
     }
@@ -39,8 +40,8 @@ class [[nodiscard]] Race {
   }
 
  private:
-  std::optional<A> a_;
-  std::optional<B> b_;
+  Child<A> a_;
+  Child<B> b_;
 };
 
 template <class A, class B>

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "step02_future/live.h"
 #include "step03_combinators/sink.h"
 #include "step03_combinators/stream.h"
 
@@ -23,39 +24,43 @@ class [[nodiscard]] SendAll {
   SendAll(K& sink, S stream) : sink_(&sink), stream_(std::move(stream)) {}
 
   Poll<Output> poll(Context& cx) {
-    // [exercise] Move items from `stream_` to `sink_` until one of them makes you wait.
+    return sink_.until_ready([&](K* sink) { return pour(*sink, cx); });
+  }
+
+ private:
+  Poll<Output> pour(K& sink, Context& cx) {
+    // [exercise] Move items from `stream_` to `sink` until one of them makes you wait.
     while (!ended_) {
       if (held_) {
-        auto room = sink_->poll_ready(cx);
+        auto room = sink.poll_ready(cx);
         if (room.is_pending()) return Pending{};
         if (Output result = room.take(); !result) return Ready{std::move(result)};
-        if (Output sent = sink_->start_send(std::move(*held_)); !sent) {
+        if (Output sent = sink.start_send(std::move(*held_)); !sent) {
           return Ready{std::move(sent)};
         }
         held_.reset();
       }
       auto next = stream_.poll_next(cx);
-      if (next.is_pending()) return flush_while_waiting(cx);
+      if (next.is_pending()) return flush_while_waiting(sink, cx);
       if (auto item = next.take()) {
         held_.emplace(std::move(*item));
       } else {
         ended_ = true;
       }
     }
-    return sink_->poll_flush(cx);
+    return sink.poll_flush(cx);
     // [end]
   }
 
- private:
-  K* sink_;
-  S stream_;
+  Live<K*> sink_;
+  ChildStream<S> stream_;
   // [exercise: members] Declare what has to last from one poll to the next.
   std::optional<ItemOf<S>> held_;  // Out of the stream, and not yet in the sink.
   bool ended_ = false;
 
   // The next item may depend on an answer to one that is still in the buffer.
-  Poll<Output> flush_while_waiting(Context& cx) {
-    auto flush = sink_->poll_flush(cx);
+  static Poll<Output> flush_while_waiting(K& sink, Context& cx) {
+    auto flush = sink.poll_flush(cx);
     if (flush.is_pending()) return Pending{};
     if (Output result = flush.take(); !result) return Ready{std::move(result)};
     return Pending{};

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "step02_future/future.h"
+#include "step02_future/live.h"
 #include "step03_combinators/try_future.h"
 
 namespace rt {
@@ -41,19 +42,23 @@ class [[nodiscard]] Send {
   Send(S& sink, typename S::Item item) : sink_(&sink), item_(std::in_place, std::move(item)) {}
 
   Poll<Output> poll(Context& cx) {
-    if (item_) {
-      auto room = sink_->poll_ready(cx);
-      if (room.is_pending()) return Pending{};
-      if (Output result = room.take(); !result) return Ready{std::move(result)};
-      Output sent = sink_->start_send(std::move(*item_));
-      item_.reset();
-      if (!sent) return Ready{std::move(sent)};
-    }
-    return sink_->poll_flush(cx);
+    return sink_.until_ready([&](S* sink) { return deliver(*sink, cx); });
   }
 
  private:
-  S* sink_;
+  Poll<Output> deliver(S& sink, Context& cx) {
+    if (item_) {
+      auto room = sink.poll_ready(cx);
+      if (room.is_pending()) return Pending{};
+      if (Output result = room.take(); !result) return Ready{std::move(result)};
+      Output sent = sink.start_send(std::move(*item_));
+      item_.reset();
+      if (!sent) return Ready{std::move(sent)};
+    }
+    return sink.poll_flush(cx);
+  }
+
+  Live<S*> sink_;
   std::optional<typename S::Item> item_;  // Empty once the sink has it.
 };
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "step02_future/future.h"
+#include "step02_future/live.h"
 
 namespace rt {
 
@@ -38,20 +39,45 @@ struct CheckedStream {
 template <class S>
 using ItemOf = typename CheckedStream<S>::Item;
 
+/// Child, for a stream: destroys it in the poll that ends it or throws.
+template <class S>
+class ChildStream {
+ public:
+  using Item = ItemOf<S>;
+
+  explicit ChildStream(S&& stream) : stream_(std::move(stream)) {}
+
+  Poll<std::optional<Item>> poll_next(Context& cx) {
+    try {
+      auto poll = stream_.get().poll_next(cx);
+      if (poll.is_pending()) return Pending{};
+      auto item = poll.take();
+      if (!item) stream_.reset();
+      return Ready{std::move(item)};
+    } catch (...) {
+      stream_.reset();
+      throw;
+    }
+  }
+
+ private:
+  Live<S> stream_;
+};
+
 template <class T>
-class Iter {
+class [[nodiscard]] Iter {
  public:
   using Item = T;
 
   explicit Iter(std::vector<T> items) : items_(std::move(items)) {}
 
   Poll<std::optional<T>> poll_next(Context& /*cx*/) {
-    if (index_ == items_.size()) return Ready{std::nullopt};
-    return Ready{std::optional<T>(std::in_place, std::move(items_[index_++]))};
+    if (index_ == items_.get().size()) return Ready{std::nullopt};
+    return Ready{std::optional<T>(std::in_place, std::move(items_.get()[index_++]))};
   }
 
  private:
-  std::vector<T> items_;
+  Live<std::vector<T>> items_;
   std::size_t index_ = 0;
 };
 
@@ -68,10 +94,12 @@ class [[nodiscard]] Next {
 
   explicit Next(S& stream) : stream_(&stream) {}
 
-  Poll<Output> poll(Context& cx) { return stream_->poll_next(cx); }
+  Poll<Output> poll(Context& cx) {
+    return stream_.until_ready([&cx](S* stream) { return stream->poll_next(cx); });
+  }
 
  private:
-  S* stream_;
+  Live<S*> stream_;
 };
 
 /// A future of the next item, or of nothing at the end. It borrows `stream`.

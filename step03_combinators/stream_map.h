@@ -29,7 +29,7 @@ class StreamMap {
   }
 
  private:
-  S inner_;
+  ChildStream<S> inner_;
   Fn fn_;
 };
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 #include "step03_combinators/call.h"
 #include "step03_combinators/pipe.h"
@@ -40,10 +41,10 @@ class Then {
   }
 
  private:
-  First first_;
+  Child<First> first_;
   Fn fn_;
   // [exercise: members] Declare what has to last from one poll to the next.
-  std::optional<Second> second_;  // Empty until the first is Ready.
+  std::optional<Child<Second>> second_;  // Empty until the first is Ready.
   // [end]
 };
 

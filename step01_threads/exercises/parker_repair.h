@@ -27,6 +27,7 @@
 #ifndef STEP01_THREADS_PARKER_H_
 #define STEP01_THREADS_PARKER_H_
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -52,9 +53,10 @@ class Parker {
   }
 
   /// Like `park`, but gives up after `timeout`. True if it took the token.
-  /// To wait for ever use `park`: adding `nanoseconds::max()` to the time overflows.
   bool park_for(std::chrono::nanoseconds timeout) {
     const trace::Parked parked(this, "parker");
+    // Adding a longer time to the clock could overflow, which would end the wait at once.
+    timeout = std::min<std::chrono::nanoseconds>(timeout, std::chrono::years(100));
     std::unique_lock lock(mutex_);
     parked_ = true;
     rung_.wait_for(lock, timeout, [this] { return !parked_; });

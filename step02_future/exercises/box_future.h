@@ -10,6 +10,8 @@
 //   - `poll` polls the future once, with the same context, and returns what it returns.
 //   - A box can be moved and move-assigned, even after a poll. The future inside stays where it is.
 //   - The future and its output may be move-only.
+//   - The future is best destroyed as soon as it finishes, which `Child<F>` sees to, and a poll of
+//     a box that was moved from is best answered with `throw UsedUp()`.
 //
 // Check
 //   ./bazelw test //tests/step02:box_future
@@ -31,6 +33,7 @@
 #include <memory>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 #include "tools/exercises/not_started.h"
 
@@ -42,7 +45,7 @@ namespace rt {
 /// Moving the box leaves the future where it is, so a box may move even after
 /// a poll. Destroying the box destroys the future.
 template <class T>
-class BoxFuture {
+class [[nodiscard]] BoxFuture {
  public:
   using Output = T;
 

@@ -28,6 +28,7 @@
 #ifndef STEP02_FUTURE_WAKER_H_
 #define STEP02_FUTURE_WAKER_H_
 
+#include <stdexcept>
 #include <utility>
 
 #include "step02_future/raw_waker.h"
@@ -40,6 +41,7 @@ namespace rt {
 ///
 /// Safe to use from any thread, and after its task or executor is gone. One
 /// that was moved from or consumed is empty: only assign to it or destroy it.
+/// To copy or wake it throws logic_error.
 class Waker {
  public:
   /// Takes over the share that `raw` owns.
@@ -47,6 +49,7 @@ class Waker {
 
   /// A copy is a clone: it wakes the same task and owns a share of its own.
   Waker(const Waker& other) {
+    other.require_share();
     // TODO: Get a share of your own through the vtable.
     rt::not_started();
   }
@@ -70,12 +73,14 @@ class Waker {
 
   /// Wakes the task and uses this waker up: `std::move(waker).wake()`.
   void wake() && {
+    require_share();
     // TODO: The vtable's `wake` gives up the share, so the destructor must not.
     rt::not_started();
   }
 
   /// Wakes the task, and can be used again.
   void wake_by_ref() const {
+    require_share();
     // TODO: Wake, and keep the share.
     rt::not_started();
   }
@@ -86,6 +91,10 @@ class Waker {
 
  private:
   explicit Waker(RawWaker raw) : raw_(raw) {}
+
+  void require_share() const {
+    if (raw_.vtable == nullptr) throw std::logic_error("a Waker was used after wake() or a move");
+  }
 
   RawWaker raw_;  // Empty when its vtable is null.
 };

@@ -8,6 +8,7 @@
 //   - If the first future succeeds, the closure runs exactly once, through `call(fn_, ...)`, and
 //     the output is that of the future it returns, be it a success or an error.
 //   - If the first future fails, its error is the output, and the closure never runs.
+//   - A future is best destroyed as soon as it finishes. `Child<Second>` sees to that.
 //   - The closure outlives the future that it returns, which may point at its captures: leave it in
 //     `fn_`.
 //   - Either future may be Pending any number of times. Neither is polled after it was Ready, or
@@ -37,6 +38,7 @@
 #include <optional>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step03_combinators/call.h"
 #include "step03_combinators/pipe.h"
 #include "step03_combinators/try_future.h"
@@ -72,7 +74,7 @@ class AndThen {
   }
 
  private:
-  First first_;
+  Child<First> first_;
   Fn fn_;
   // TODO: Declare what has to last from one poll to the next.
 };

@@ -55,7 +55,7 @@ class Filter {
   }
 
  private:
-  S inner_;
+  ChildStream<S> inner_;
   Fn keep_;
 };
 

@@ -55,7 +55,7 @@ class [[nodiscard]] Fold {
   }
 
  private:
-  S stream_;
+  ChildStream<S> stream_;
   T total_;
   Fn fn_;
 };

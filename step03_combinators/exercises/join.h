@@ -28,6 +28,7 @@
 #include <optional>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 #include "tools/exercises/not_started.h"
 
@@ -48,8 +49,8 @@ class [[nodiscard]] Join {
   }
 
  private:
-  A a_;
-  B b_;
+  Child<A> a_;
+  Child<B> b_;
   // TODO: Declare what has to last from one poll to the next.
 };
 

@@ -1,8 +1,9 @@
 // Exercise step03/send_all: Pour a stream into a sink
 //
 // Task
-//   Write `SendAll::poll`, and declare the members it needs. A `SendAll` moves every item of a
-//   stream into a sink, no faster than the sink takes them. Read `Sink` and `Send` in sink.h first.
+//   Write `SendAll::pour`, which does the work of each poll, and declare the members it needs. A
+//   `SendAll` moves every item of a stream into a sink, no faster than the sink takes them. Read
+//   `Sink` and `Send` in sink.h first.
 //
 // Contract
 //   - Every item reaches the sink once, in order. Items may be move-only.
@@ -34,6 +35,7 @@
 #include <optional>
 #include <utility>
 
+#include "step02_future/live.h"
 #include "step03_combinators/sink.h"
 #include "step03_combinators/stream.h"
 #include "tools/exercises/not_started.h"
@@ -51,13 +53,17 @@ class [[nodiscard]] SendAll {
   SendAll(K& sink, S stream) : sink_(&sink), stream_(std::move(stream)) {}
 
   Poll<Output> poll(Context& cx) {
-    // TODO: Move items from `stream_` to `sink_` until one of them makes you wait.
-    rt::not_started();
+    return sink_.until_ready([&](K* sink) { return pour(*sink, cx); });
   }
 
  private:
-  K* sink_;
-  S stream_;
+  Poll<Output> pour(K& sink, Context& cx) {
+    // TODO: Move items from `stream_` to `sink` until one of them makes you wait.
+    rt::not_started();
+  }
+
+  Live<K*> sink_;
+  ChildStream<S> stream_;
   // TODO: Declare what has to last from one poll to the next.
 };
 

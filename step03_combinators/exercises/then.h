@@ -9,6 +9,7 @@
 //   - The output is the second future's. Either future may be Pending any number of times.
 //   - The closure runs exactly once, when the first future is Ready. Call it through `call(fn_,
 //     ...)`.
+//   - A future is best destroyed as soon as it finishes. `Child<Second>` sees to that.
 //   - The closure outlives the future that it returns, which may point at its captures: leave it in
 //     `fn_`.
 //   - Neither future is polled after it was Ready, or moved after its first poll.
@@ -33,6 +34,7 @@
 #include <optional>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 #include "step03_combinators/call.h"
 #include "step03_combinators/pipe.h"
@@ -60,7 +62,7 @@ class Then {
   }
 
  private:
-  First first_;
+  Child<First> first_;
   Fn fn_;
   // TODO: Declare what has to last from one poll to the next.
 };

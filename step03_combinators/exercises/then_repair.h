@@ -11,6 +11,7 @@
 //   - The output is that of the future which the closure returns. Either future may be Pending any
 //     number of times.
 //   - The closure runs exactly once, when the first future is Ready.
+//   - A future is best destroyed as soon as it finishes. `Child<Second>` sees to that.
 //   - The closure outlives the future that it returns, which may point at its captures: leave it in
 //     `fn_`.
 //   - Neither future is polled after it was Ready, or moved after its first poll.
@@ -35,6 +36,7 @@
 #include <optional>
 #include <utility>
 
+#include "step02_future/child.h"
 #include "step02_future/future.h"
 #include "step03_combinators/call.h"
 #include "step03_combinators/pipe.h"
@@ -63,7 +65,7 @@ class Then {
   }
 
  private:
-  First first_;
+  Child<First> first_;
   Fn fn_;
 };
 

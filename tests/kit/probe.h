@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "step02_future/future.h"
+#include "step02_future/live.h"
 #include "tests/kit/check.h"
 #include "tests/kit/referee.h"
 
@@ -55,9 +56,14 @@ class Poller : public Referee {
   /// Polls as an executor would: again and again, as long as each poll wakes its own waker.
   template <class Fn>
   auto run(Fn fn) {
-    while (true) {
-      auto result = poll(fn);
-      if (result.is_ready() || !wants_another_poll()) return result;
+    try {
+      while (true) {
+        auto result = poll(fn);
+        if (result.is_ready() || !wants_another_poll()) return result;
+      }
+    } catch (const UsedUp&) {  // A Child has refused the poll before its script could.
+      fail(kPollAfterReady,
+           name() + " polled something that had finished, or that it had moved away or reset.");
     }
   }
 

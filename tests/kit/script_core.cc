@@ -74,6 +74,13 @@ void ScriptCore::expect_destroyed(std::string_view why) const {
          state_->name + " still exists, although " + std::string(why) + ".");
 }
 
+void ScriptCore::remark_if_kept() const {
+  if (!alive()) return;
+  remark(
+      "A finished future or stream lives on inside its parent, and so would a sender or a socket "
+      "that it owns. Child and ChildStream destroy it as it finishes.");
+}
+
 void ScriptCore::may_be_cancelled() const {
   const std::lock_guard lock(state_->mutex);
   state_->may_be_cancelled = true;

@@ -26,6 +26,9 @@ class ScriptCore {
   void expect_alive(std::string_view why) const;
   void expect_destroyed(std::string_view why) const;
 
+  /// Call it once this has finished inside a parent that still exists.
+  void remark_if_kept() const;
+
   /// Without this, being destroyed during a probe's poll while Pending fails as "thrown away".
   void may_be_cancelled() const;
 

@@ -30,6 +30,7 @@ TEST(BoxFuture, PassesEveryPollOn) {
   inner.complete(1);
   probe.expect_woken("the inner future has finished");
   kit::expect_equal(probe.expect_ready("the inner future has finished"), 1, "the output");
+  inner.remark_if_kept();
 }
 
 TEST(BoxFuture, DestroysItsFuture) {

@@ -12,6 +12,8 @@
 
 #include "step02_future/add_one.h"
 #include "step02_future/borrowed_waker.h"
+#include "step02_future/box_future.h"
+#include "step02_future/completion.h"
 #include "step02_future/context.h"
 #include "step02_future/future.h"
 #include "step02_future/my_future.h"
@@ -188,6 +190,146 @@ TEST(Traced, ReportsPollsAndWakesAndKeepsTheContract) {
   EXPECT_EQ(life(complete), (std::vector{kSpawn, kPoll, kPending, kWake, kPoll, kReady}));
   EXPECT_EQ(life(fail), (std::vector{kSpawn, kPoll, kPending, kWake, kPoll, kThrew}));
   EXPECT_EQ(life(cancel), (std::vector{kSpawn, kPoll, kPending, kCancelled}));
+}
+
+// NOLINTBEGIN(bugprone-use-after-move): that is the misuse under test.
+/// `wrap` makes a parent for a scripted future.
+template <class Wrap>
+void expect_a_good_parent(Wrap wrap) {
+  for (const bool throws : {false, true}) {
+    const kit::Script<int> inner("the inner future");
+    auto moved = wrap(inner.future());
+    kit::Probe probe("the parent", std::move(moved));
+    EXPECT_THROW(run(moved), UsedUp);
+    probe.expect_pending("its inner future is still waiting");
+    if (throws) {
+      inner.throw_next(std::make_exception_ptr(std::range_error("boom")));
+      EXPECT_THROW(std::ignore = probe.poll(), std::range_error);
+    } else {
+      inner.complete(1);
+      probe.expect_ready("its inner future has finished");
+    }
+    inner.expect_destroyed("it has finished");
+    EXPECT_THROW(std::ignore = probe.poll(), UsedUp);
+  }
+}
+
+TEST(Misuse, AParentDestroysItsFinishedChildAndRefusesAnotherPoll) {
+  expect_a_good_parent([](auto inner) { return AddOneFuture(std::move(inner)); });
+  expect_a_good_parent([](auto inner) { return boxed(std::move(inner)); });
+  const auto trace_it = [](auto inner) { return traced("it", std::move(inner)); };
+  expect_a_good_parent(trace_it);
+  const kit::OnTrace listener([](const trace::Event& /*event*/) {});
+  expect_a_good_parent(trace_it);
+}
+
+TEST(Misuse, AMoveUsesAFutureUpAndACopyDoesNot) {
+  auto first = ready(1);
+  auto copy = first;
+  auto second = ready(2);
+  second = std::move(first);
+  EXPECT_THROW(run(first), UsedUp);
+  EXPECT_EQ(run(second), 1);
+  second = copy;
+  EXPECT_EQ(run(second) + run(copy), 2);
+  static_assert(std::is_nothrow_move_constructible_v<AddOneFuture<MyFuture>>);
+}
+
+TEST(Misuse, OfAFinishedSpellerThrows) {
+  Speller speller({'p', 'o', 'l', 'l'});
+  run(speller);
+  EXPECT_THROW(run(speller), UsedUp);
+}
+
+TEST(Misuse, OfAnEmptyWakerThrows) {
+  Waker waker = noop_waker();
+  std::move(waker).wake();
+  EXPECT_THROW(waker.wake_by_ref(), std::logic_error);
+  EXPECT_THROW(std::move(waker).wake(), std::logic_error);
+  EXPECT_THROW(Waker{waker}, std::logic_error);
+}
+
+TEST(Misuse, OfACompletionThatWasMovedFromThrows) {
+  auto [completer, future] = completion<int>();
+  const auto ends = std::pair(std::move(completer), std::move(future));
+  EXPECT_THROW(completer.complete(1), std::logic_error);
+  EXPECT_THROW(run(future), std::logic_error);
+}
+// NOLINTEND(bugprone-use-after-move)
+
+TEST(Assignment, AbandonsTheOldCompletion) {
+  auto [completer, abandoned] = completion<int>();
+  auto [next_completer, next] = completion<int>();
+  kit::Probe probe("the old future", std::move(abandoned));
+  probe.expect_pending("its completer has done nothing yet");
+  completer = std::move(next_completer);
+  probe.expect_woken("its completer was overwritten");
+  EXPECT_FALSE(probe.expect_ready("its completer was overwritten").has_value());
+
+  auto cancelled = completion<int>();
+  probe.get() = std::move(cancelled.second);
+  probe.expect_pending("its completer has done nothing yet");
+  probe.get() = std::move(next);
+  probe.expect_wakers_released("the future was overwritten");
+  completer.complete(7);
+  EXPECT_EQ(run(probe.get()), 7);
+}
+
+/// Polls `future` once, as the task that `task` stands for.
+Poll<std::optional<int>> poll_as(const kit::TestWaker& task, Completion<int>& future) {
+  const Waker waker = Waker::from_raw(task.raw());
+  Context cx(waker);
+  return future.poll(cx);
+}
+
+TEST(TwoWaiters, SleepQuietlyThenOneGetsTheValueAndOneAnError) {
+  auto [completer, future] = completion<int>();
+  const kit::TestWaker first("task A");
+  const kit::TestWaker second("task B");
+  for (int turn = 0; turn < 20; ++turn) {
+    EXPECT_TRUE(poll_as(first, future).is_pending() && poll_as(second, future).is_pending());
+  }
+  EXPECT_EQ(first.wakes() + second.wakes(), 0);
+  completer.complete(1);
+  EXPECT_TRUE(first.wakes() == 1 && second.wakes() == 1);
+  EXPECT_EQ(poll_as(second, future).take(), 1);
+  EXPECT_THROW(std::ignore = poll_as(first, future), std::logic_error);
+}
+
+TEST(TwoWaiters, OrManyComeToRestAndAreAllWoken) {
+  auto [completer, future] = completion<int>();
+  const std::vector<kit::TestWaker> tasks = [] {
+    std::vector<kit::TestWaker> made;
+    while (made.size() < 30) made.emplace_back("a task", kit::TestWaker::Log::kWakesOnly);
+    return made;
+  }();
+  // A task whose waker is not held has been woken, or has yet to start.
+  for (int round = 0; round < 30; ++round) {
+    for (const kit::TestWaker& task : tasks) {
+      if (task.shares() == 0) std::ignore = poll_as(task, future);
+    }
+  }
+  for (const kit::TestWaker& task : tasks) {
+    EXPECT_EQ(task.shares(), 1);
+    EXPECT_EQ(task.calls(kit::Call::kDrop), task.wakes() + 1);  // One poll for each wake.
+  }
+  const int wakes = tasks[0].wakes();
+  completer.complete(1);
+  EXPECT_EQ(tasks[0].wakes(), wakes + 1);
+  for (const kit::TestWaker& task : tasks) EXPECT_EQ(task.shares(), 0);
+}
+
+TEST(TwoWaiters, AFutureThatKeepsMovingLetsOldTasksGo) {
+  auto [completer, future] = completion<int>();
+  std::vector<kit::TestWaker> tasks;
+  while (tasks.size() < 1000) {
+    std::ignore = poll_as(tasks.emplace_back("a task", kit::TestWaker::Log::kWakesOnly), future);
+  }
+  int held = 0;
+  for (const kit::TestWaker& task : tasks) held += task.shares();
+  EXPECT_LT(held, 50);
+  completer.complete(1);
+  EXPECT_EQ(tasks.back().wakes(), 1);
 }
 
 }  // namespace rt::given_test

@@ -45,6 +45,8 @@ struct Scene {
     kit::expect_equal(output ? "Ok(" + std::to_string(output->content.value()) + ")"
                              : "Err(" + std::to_string(output.error().code.value()) + ")",
                       expected, "the output");
+    first.remark_if_kept();
+    second.remark_if_kept();
   }
 };
 
@@ -76,6 +78,7 @@ TEST(AndThen, WaitsForEachFutureInTurn) {
   scene.probe.expect_woken("its first future has succeeded");
   for (int poll = 0; poll < 3; ++poll) {
     scene.probe.expect_pending("its second future is still waiting");
+    scene.first.remark_if_kept();
   }
   scene.second.complete(Parcel{value(2)});
   scene.probe.expect_woken("its second future has succeeded");

@@ -35,7 +35,10 @@ struct Scene {
       "the filter", inner.stream() | filter(IsEven{this, value(2, "what the closure captured")})};
 
   void expect_next(int item) { expect_item(probe.expect_ready("an item to keep is ready"), item); }
-  void expect_end() { expect_item(probe.expect_ready("its inner stream has ended"), std::nullopt); }
+  void expect_end() {
+    expect_item(probe.expect_ready("its inner stream has ended"), std::nullopt);
+    inner.remark_if_kept();
+  }
 };
 
 TEST(Filter, PassesOnKeptItemsOneAtATime) {

@@ -32,6 +32,7 @@ struct Scene {
   void expect_total(int expected) {
     kit::expect_equal(probe.expect_ready("its stream has ended").content.value(), expected,
                       "the total (9, with each item appended as a digit)");
+    digits.remark_if_kept();
   }
 };
 

@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstddef>
+#include <exception>
 #include <expected>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -14,9 +16,11 @@
 
 #include "step02_future/block_on.h"
 #include "step02_future/box_future.h"
+#include "step02_future/poll_fn.h"
 #include "step02_future/ready.h"
 #include "step03_combinators/and_then.h"
 #include "step03_combinators/async_channel.h"
+#include "step03_combinators/by_ref.h"
 #include "step03_combinators/call.h"
 #include "step03_combinators/filter.h"
 #include "step03_combinators/fold.h"
@@ -239,6 +243,171 @@ TEST(Chain, OfStreamsAllocatesNothing) {
            map([](int x) { return x * 10; }) | fold(0, [](int total, int x) { return total + x; });
   });
   EXPECT_EQ(sum, 60);
+}
+
+TEST(ByRef, LetsTheLoserOfARaceGoOn) {
+  const kit::Script<int> slow("the slow future");
+  auto future = slow.future();
+  EXPECT_EQ(block_on(race(by_ref(future), ready(0))), 0);
+  slow.expect_alive("it was only lent");
+  slow.complete(1);
+  EXPECT_EQ(block_on(race(by_ref(future), ready(0))), 1);
+}
+
+// NOLINTBEGIN(bugprone-use-after-move): that is the misuse under test.
+/// Runs a future, or takes one item of a stream.
+template <class F>
+void use(F& subject) {
+  if constexpr (Stream<F>) {
+    block_on(next(subject));
+  } else {
+    block_on(subject);
+  }
+}
+
+/// `child` is inside `made`, and will finish at its next poll.
+template <class F>
+void expect_used_up(const kit::ScriptCore* child, F made) {
+  F subject = std::move(made);
+  EXPECT_THROW(use(made), UsedUp);
+  use(subject);
+  if (child != nullptr) child->expect_destroyed("it has finished");
+  EXPECT_THROW(use(subject), UsedUp);
+}
+
+TEST(Misuse, AFutureCombinatorDestroysItsFinishedChildAndRefusesAnotherPoll) {
+  const auto test = [](Number output, auto wrap) {
+    const kit::Script<Number> child("the child");
+    child.complete(output);
+    expect_used_up(&child, wrap(child.future()));
+  };
+  for (const Number& output : {Number(1), Number(std::unexpect, 1)}) {
+    const auto again = [](auto /*value*/) { return ready(Number(2)); };
+    test(output, [](auto child) { return std::move(child) | map([](Number) {}); });
+    test(output, [](auto child) { return std::move(child) | map_err([](int) {}); });
+    test(output, [&](auto child) { return std::move(child) | then(again); });
+    test(output, [&](auto child) { return std::move(child) | and_then(again); });
+    test(output, [](auto child) { return join(std::move(child), ready(1)); });
+    test(output, [](auto child) { return race(std::move(child), ready(Number(2))); });
+  }
+}
+
+TEST(Misuse, AStreamCombinatorDestroysItsEndedChildAndRefusesAnotherPoll) {
+  const auto test = [](auto wrap) {
+    const kit::StreamScript<int> child("the child");
+    child.end();
+    expect_used_up(&child, wrap(child.stream()));
+  };
+  auto ends = async_channel<int>(2);
+  test([](auto child) { return std::move(child) | map([](int x) { return x; }); });
+  test([](auto child) { return std::move(child) | filter([](int) { return true; }); });
+  test([](auto child) { return std::move(child) | fold(0, [](int, int x) { return x; }); });
+  test([&](auto child) { return send_all(ends.first, std::move(child)); });
+  expect_used_up(nullptr, send(ends.first, 1));
+  expect_used_up(nullptr, next(ends.second));
+}
+
+TEST(Misuse, OfAStreamThatThrewIsRefused) {
+  const kit::StreamScript<int> child("the child");
+  child.throw_next(std::make_exception_ptr(std::range_error("boom")));
+  auto stream = child.stream() | filter([](int) { return true; });
+  EXPECT_THROW(use(stream), std::range_error);
+  child.expect_destroyed("it threw");
+  EXPECT_THROW(use(stream), UsedUp);
+}
+
+TEST(Misuse, OfASourceOrASinkThatWasMovedFromThrows) {
+  auto numbers = iter(std::vector{1, 2});
+  use(numbers);
+  auto [sender, receiver] = async_channel<int>(1);
+  const auto owners = std::tuple(std::move(numbers), std::move(sender), std::move(receiver));
+  const Waker waker = noop_waker();
+  Context cx(waker);
+  EXPECT_THROW(use(numbers), std::logic_error);
+  EXPECT_THROW(use(receiver), std::logic_error);
+  EXPECT_THROW(std::ignore = sender.poll_ready(cx), std::logic_error);
+  EXPECT_THROW(std::ignore = sender.start_send(1), std::logic_error);
+  EXPECT_THROW(std::ignore = sender.poll_flush(cx), std::logic_error);
+  EXPECT_THROW(std::ignore = sender.poll_close(cx), std::logic_error);
+}
+// NOLINTEND(bugprone-use-after-move)
+
+TEST(Chain, EndsWhenAFinishedChildTakesItsSenderWithIt) {
+  auto ends = async_channel<int>(1);
+  auto produce = poll_fn([sender = std::move(ends.first)](Context& /*cx*/) mutable -> Poll<bool> {
+    return Ready{sender.start_send(7).has_value()};
+  });
+  auto sum = std::move(ends.second) | fold(0, [](int total, int x) { return total + x; });
+  EXPECT_EQ(block_on(join(std::move(produce), std::move(sum))).second, 7);
+}
+
+TEST(Assignment, ClosesTheOldChannel) {
+  auto [sender, old_receiver] = async_channel<int>(1);
+  auto [new_sender, receiver] = async_channel<int>(1);
+  kit::Probe waiting("the old receiver", next(old_receiver));
+  waiting.expect_pending("its channel is empty");
+  sender = std::move(new_sender);
+  waiting.expect_woken("its sender was overwritten");
+  EXPECT_FALSE(waiting.expect_ready("its sender was overwritten").has_value());
+  EXPECT_TRUE(block_on(send(sender, 1)).has_value());
+  EXPECT_EQ(block_on(next(receiver)), 1);
+  receiver = std::move(old_receiver);
+  EXPECT_FALSE(block_on(send(sender, 2)).has_value());
+}
+
+TEST(TwoWaiters, TakeTurnsAtASenderAndHearOfItsClose) {
+  auto [sender, receiver] = async_channel<int>(1);
+  EXPECT_TRUE(sender.start_send(0).has_value());
+  EXPECT_THROW(std::ignore = sender.start_send(0), std::logic_error);
+  kit::Probe first("task A", send(sender, 1));
+  kit::Probe second("task B", send(sender, 2));
+  first.expect_pending("the channel is full");
+  second.expect_pending("the channel is full");
+  first.expect_not_woken("the channel is still full");
+  EXPECT_EQ(block_on(next(receiver)), 0);
+  first.expect_woken("there is room");
+  second.expect_woken("there is room");
+  EXPECT_TRUE(first.expect_ready("there is room").has_value());
+  second.expect_pending("task A took the room");
+  EXPECT_TRUE(block_on(poll_fn([&](Context& cx) { return sender.poll_close(cx); })).has_value());
+  second.expect_woken("another task closed the sender");
+  EXPECT_FALSE(second.expect_ready("the channel is closed").has_value());
+}
+
+TEST(TwoWaiters, TakeTurnsAtAReceiver) {
+  auto [sender, receiver] = async_channel<int>(1);
+  kit::Probe first("task A", next(receiver));
+  kit::Probe second("task B", next(receiver));
+  first.expect_pending("the channel is empty");
+  second.expect_pending("the channel is empty");
+  EXPECT_TRUE(sender.start_send(1).has_value());
+  first.expect_woken("there is an item");
+  EXPECT_EQ(first.expect_ready("there is an item"), 1);
+  second.expect_pending("task A took the item");
+  EXPECT_TRUE(sender.start_send(2).has_value());
+  second.expect_woken("there is an item");
+  EXPECT_EQ(second.expect_ready("there is an item"), 2);
+}
+
+TEST(Items, ThatAreRefusedOrUnreadAreDestroyedWithTheMutexUnlocked) {
+  using Item = std::shared_ptr<void>;
+  const auto state = std::make_shared<AsyncChannelState<Item>>();
+  state->capacity = 1;
+  int destroyed = 0;
+  const auto item = [&] {
+    return Item(nullptr, [&](void* /*unused*/) {
+      const std::lock_guard lock(state->mutex);
+      ++destroyed;
+    });
+  };
+  AsyncSender<Item> sender(state);
+  {
+    const AsyncReceiver<Item> receiver(state);
+    EXPECT_TRUE(sender.start_send(item()).has_value());
+    EXPECT_THROW(std::ignore = sender.start_send(item()), std::logic_error);
+  }
+  EXPECT_FALSE(sender.start_send(item()).has_value());
+  EXPECT_EQ(destroyed, 3);
 }
 
 }  // namespace rt::step03::given_test

@@ -50,6 +50,7 @@ TEST(Join, KeepsTheOutputOfAWhileBWaits) {
   scene.finish_a();
   scene.probe.expect_woken("the future `a` has finished");
   scene.probe.expect_pending("the future `b` is still waiting");
+  scene.a.remark_if_kept();
   scene.probe.expect_pending("the future `b` is still waiting");
   scene.finish_b();
   scene.probe.expect_woken("the future `b` has finished");
@@ -63,6 +64,7 @@ TEST(Join, KeepsTheOutputOfBWhileAWaits) {
   scene.finish_b();
   scene.probe.expect_woken("the future `b` has finished");
   scene.probe.expect_pending("the future `a` is still waiting");
+  scene.b.remark_if_kept();
   scene.probe.expect_pending("the future `a` is still waiting");
   scene.finish_a();
   scene.probe.expect_woken("the future `a` has finished");

@@ -28,6 +28,7 @@ struct Scene {
   void expect_output(int expected) {
     const Parcel output = probe.expect_ready("its inner future has finished");
     expect_calls(calls, 1);
+    inner.remark_if_kept();
     kit::expect_equal(output.content.value(), expected, "the output");
   }
 };

@@ -43,6 +43,7 @@ TEST(Race, IsWonByA) {
   scene.a.complete(value(1));
   scene.probe.expect_woken("the future `a` has finished");
   scene.expect_output(1, "the future `a` has finished");
+  scene.a.remark_if_kept();
   scene.b.expect_destroyed("it has lost the race");
   scene.probe.expect_wakers_released("the race is over");
 }
@@ -53,6 +54,7 @@ TEST(Race, IsWonByB) {
   scene.b.complete(value(2));
   scene.probe.expect_woken("the future `b` has finished");
   scene.expect_output(2, "the future `b` has finished");
+  scene.b.remark_if_kept();
   scene.a.expect_destroyed("it has lost the race");
   scene.probe.expect_wakers_released("the race is over");
 }

@@ -125,6 +125,7 @@ TEST(SendAll, WaitsForTheLastFlush) {
   scene.items.end();
   scene.sink.stall_flushes(true);
   scene.probe.expect_pending("the sink has not been flushed");
+  scene.items.remark_if_kept();
   scene.probe.expect_pending("the sink has not been flushed");
   scene.sink.stall_flushes(false);
   scene.probe.expect_woken("the sink can flush");

@@ -36,6 +36,7 @@ struct Scene {
   void expect_output() {
     const Parcel output = probe.expect_ready("both its futures have finished");
     kit::expect_equal(output.content.value(), 2, "the output");
+    second.remark_if_kept();
   }
 };
 
@@ -62,6 +63,7 @@ TEST(Then, WaitsForTheSecondFuture) {
   scene.finish_first();
   for (int poll = 0; poll < 3; ++poll) {
     scene.probe.expect_pending("its second future is still waiting");
+    scene.first.remark_if_kept();
   }
   scene.finish_second();
   scene.probe.expect_woken("its second future has finished");
