@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <span>
 #include <string>
 #include <string_view>
@@ -44,11 +45,19 @@ class Listener : public testing::EmptyTestEventListener {
   }
 };
 
+/// The proof that tools/bazel/run_check.sh wants: how many tests passed, and of how many.
+void leave_receipt(const testing::UnitTest& tests) {
+  const char* const path = std::getenv("RT_CHECK_RECEIPT");
+  if (path == nullptr) return;
+  std::ofstream(path) << tests.successful_test_count() << ' ' << tests.total_test_count() << '\n';
+}
+
 int run_tests() {
   testing::UnitTest& tests = *testing::UnitTest::GetInstance();
   delete tests.listeners().Release(tests.listeners().default_result_printer());
   tests.listeners().Append(new Listener);
   const int status = RUN_ALL_TESTS();
+  leave_receipt(tests);
   if (GTEST_FLAG_GET(list_tests)) return status;
   begin_test("(after the last one)");
   expect(tests.test_to_run_count() > 0, {"no test ran"}, "No test matches the filter.");
@@ -74,5 +83,6 @@ int main(int argc, char** argv) {
   if (!watched) return rt::kit::run_tests();
   const rt::kit::Outcome outcome = rt::kit::watch(rt::kit::run_tests);
   std::fwrite(outcome.text.data(), 1, outcome.text.size(), stdout);
-  return outcome.passed ? 0 : 1;
+  std::fflush(stdout);
+  std::_Exit(outcome.passed ? 0 : 1);  // No exit handler of the learner's gets to change this.
 }

@@ -89,7 +89,34 @@ class SubstitutionTest(unittest.TestCase):
 
     def test_an_emptied_file_does_not_fall_back_on_the_reference(self):
         self.clone.write(MAP.starter, "")
-        self.assertIn("FAILED TO BUILD", self.fails("test", MAP_CHECK))
+        self.assertIn("step03/map: it doesn't compile", self.fails("test", MAP_CHECK))
+
+    def test_an_included_reference_fails_in_the_terminal_and_in_the_xml(self):
+        self.clone.write(MAP.starter, '#include "../map.h"\n')
+        said = f"{MAP.starter}:1: this includes {MAP.reference}"
+        self.assertIn(said, self.fails("test", MAP_CHECK))
+        self.assertIn(said, read(self.clone.root / "bazel-testlogs/tests/step03/map/test.xml"))
+        self.succeeds("build", "//step03_combinators:mine_header")
+        forced = read(self.clone.root / "bazel-bin/step03_combinators/mine.inc")
+        self.assertIn(f"{MAP.starter} only includes an answer", forced)
+
+    def test_a_file_that_does_not_compile_is_explained_once_and_stops_no_other_check(self):
+        [parker] = select(EXERCISES, "step01/parker")
+        self.clone.write(parker.starter, "#include <mutex>\nnamespace rt {\n")
+        self.clone.write(MAP.starter, read(ROOT / MAP.reference))
+        said = f"{parker.starter}:2: error: this '{{' is never closed"
+        output = self.fails("test", "//tests/step01:parker", MAP_CHECK)
+        self.assertEqual(output.count(said), 1, output)
+        self.assertRegex(output, rf"{MAP_CHECK} .*PASSED")
+        [log] = re.findall(r"All that the compiler said is in (\S+)", output)
+        self.assertIn("error: ", read(self.clone.root / log))
+        self.assertEqual(self.fails("build", "//tests/step01:parker").count(said), 1)
+
+    def test_a_check_uses_the_precompiled_header(self):
+        self.change("tools/bazel/sanitized.bzl", "+ forced,", '+ forced + ["-H"],')
+        self.succeeds("build", f"{MAP_CHECK}_asan")
+        log = read(self.clone.root / "bazel-bin/tests/step03/map_asan.log")
+        self.assertRegex(log, r"(?m)^! .*precompiled_asan\.h\.gch$")
 
     def test_a_deleted_file_is_named(self):
         (self.clone.root / MAP.starter).unlink()
@@ -97,7 +124,9 @@ class SubstitutionTest(unittest.TestCase):
 
     def test_a_reference_included_first_is_an_error(self):
         self.clone.write(MAP.starter, read(ROOT / MAP.reference))
-        output = self.fails("test", MAP_CHECK, f"--per_file_copt=map_test@-include,{MAP.reference}")
+        header = "tools/bazel/check_recipe.bzl"
+        self.change(header, "#ifdef {guard}\n", '#include "{reference}"\n#ifdef {guard}\n')
+        output = self.fails("test", MAP_CHECK)
         self.assertIn(f"the reference {MAP.reference} was included before yours", output)
 
     def test_no_separately_compiled_file_sees_a_reference_that_can_be_replaced(self):

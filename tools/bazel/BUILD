@@ -3,7 +3,9 @@ load(":sanitized.bzl", "precompiled_header")
 package(default_visibility = ["//visibility:public"])
 
 exports_files([
+    "compile.sh",
     "mine.sh",
+    "own_work.sh",
     "run_check.sh",
 ])
 

@@ -5,7 +5,7 @@ load("//tools:anchor.bzl", "anchor")
 load("//tools:exercises.bzl", "EXERCISES")
 load(":check_recipe.bzl", "DESCRIPTION", "SUBSTITUTION", "extra_flags")
 load(":course.bzl", "STEPS", "short_name", "twin")
-load(":sanitized.bzl", "sanitized_binary")
+load(":sanitized.bzl", "check_program")
 
 def _text_file_impl(ctx):
     ctx.actions.write(ctx.outputs.out, ctx.attr.text)
@@ -18,16 +18,13 @@ _text_file = rule(
 def _check_test_impl(ctx):
     script = ctx.actions.declare_file(ctx.label.name)
     programs = [program[DefaultInfo] for program in ctx.attr.programs]
-    ctx.actions.expand_template(
-        template = ctx.file._template,
-        output = script,
-        substitutions = {
-            "{only_from}": ctx.file.only_from.short_path if ctx.file.only_from else "",
-            "{programs}": " ".join([p.files_to_run.executable.short_path for p in programs]),
-        },
-        is_executable = True,
-    )
-    runfiles = ctx.runfiles(ctx.files.only_from).merge_all([p.default_runfiles for p in programs])
+    words = [ctx.file._runner.short_path, ctx.attr.title]
+    words.append(ctx.file.only_from.short_path if ctx.file.only_from else "")
+    words += [program.files_to_run.executable.short_path for program in programs]
+    command = " ".join(["'%s'" % word for word in words])
+    ctx.actions.write(script, '#!/bin/sh\nexec %s -- "$@"\n' % command, is_executable = True)
+    runfiles = ctx.runfiles(ctx.files.only_from + [ctx.file._runner])
+    runfiles = runfiles.merge_all([program.default_runfiles for program in programs])
     return DefaultInfo(executable = script, runfiles = runfiles)
 
 _check_test = rule(
@@ -36,20 +33,22 @@ _check_test = rule(
     attrs = {
         "only_from": attr.label(doc = "Runs only this file's test suites.", allow_single_file = True),
         "programs": attr.label_list(),
-        "_template": attr.label(default = ":run_check.sh", allow_single_file = True),
+        "title": attr.string(doc = "What a report calls it."),
+        "_runner": attr.label(default = ":run_check.sh", allow_single_file = True),
     },
     test = True,
 )
 
 def _learner_check(step, exercise):
     name = exercise["name"]
+    title = "%s/%s" % (short_name(step), name)
     reference = "%s/%s.h" % (step, twin(name))
     _text_file(
         name = name + "_header",
         out = name + ".inc",
         tags = ["manual"],
         text = (DESCRIPTION + SUBSTITUTION).format(
-            name = "%s/%s" % (short_name(step), name),
+            name = title,
             file = "%s/exercises/%s.h" % (step, name),
             section = "%s/README.md#%s" % (step, anchor(exercise["section"])),
             reference = reference,
@@ -64,12 +63,14 @@ def _learner_check(step, exercise):
     )
     sanitizers = ["asan", "tsan"] if exercise["threaded"] else ["asan"]
     for sanitizer in sanitizers:
-        sanitized_binary(
+        check_program(
             name = "%s_%s" % (name, sanitizer),
             srcs = [twin(name) + "_test.cc"],
             copts = extra_flags(twin(name), sanitizer),
-            forced_header = "%s/%s.inc" % (native.package_name(), name),
+            forced_header = name + ".inc",
+            quiet = sanitizer != sanitizers[0],
             sanitizer = sanitizer,
+            title = title,
             deps = [name + "_file", ":support"],
         )
     _check_test(
@@ -77,6 +78,7 @@ def _learner_check(step, exercise):
         size = "small",
         programs = ["%s_%s" % (name, sanitizer) for sanitizer in sanitizers],
         tags = ["manual"],
+        title = title,
         visibility = ["//tests:__pkg__"],
     )
 
@@ -116,7 +118,7 @@ def checks(name, deps = [], data = []):
         deps = [":check_sources", ":support"],
     )
     for test, source in sources.items():
-        _check_test(name = test, size = "small", only_from = source, programs = [":reference"])
+        _check_test(name = test, size = "small", only_from = source, programs = [":reference"], title = name)
 
     for exercise in EXERCISES[step]:
         _learner_check(step, exercise)

@@ -19,7 +19,21 @@ IFS=, read -ra set_aside <<<"$1"
 shift
 
 # A file's code without comments. -z makes the whole file one line.
-code_of() { sed -zE 's#//[^\n]*|/\*([^*]|\*+[^*/])*\*+/|("([^"\\\n]|\\.)*")#\2#g' "$1"; }
+code_of() { tr -d '\0' <"$1" | sed -zE 's#//[^\n]*|/\*([^*]|\*+[^*/])*\*+/|("([^"\\\n]|\\.)*")#\2#g'; }
+
+# Whether the file gets its code by including the reference or a repair. Behind the reference's own
+# guard, such an include is empty and does no harm.
+only_includes() {
+  local file=$1 reference=$2 code included guard
+  code=$(code_of "$file")
+  guard=$(tr 'a-z/.' 'A-Z__' <<<"$reference")_
+  [[ $code != *"define $guard"*include*'{'* || $code == *"undef $guard"* ]] || return 1
+  while read -r included; do
+    if [[ $included -ef $reference || ${file%/*}/$included -ef $reference ]]; then return 0; fi
+    if [[ /$included == */"$(basename "$file" .h)"_repair.h ]]; then return 0; fi
+  done < <(sed -nE 's/.*#\s*include\s*["<]([^">]+).*/\1/p' <<<"$code")
+  return 1
+}
 
 declare -A yours=() visited=() # Both by the reference header's path.
 names=() report=() not_started=0
@@ -33,6 +47,8 @@ for exercise in "$@"; do
     report+=("  reference  $name, because $file is missing")
   elif [[ $(code_of "$file") =~ not_started[[:space:]]*\( ]]; then
     not_started=$((not_started + 1))
+  elif only_includes "$file" "$exercise.h"; then
+    report+=("  reference  $name, because $file only includes an answer")
   else
     yours[$exercise.h]=$file
     report+=("  yours      $file")

@@ -2,6 +2,7 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load(":check_recipe.bzl", "CHECK_FLAGS", "SANITIZERS")
+load(":learner_program.bzl", "learner_program")
 
 def _flags(sanitizer):
     """A program can't have both sanitizers, so that of a --config wins."""
@@ -50,26 +51,37 @@ def precompiled_header(name, sanitizer):
     _gch(name = name + "_gch", header = name + ".h", library = name + "_object", **common)
     cc_library(name = name, textual_hdrs = ["precompiled.h", name + "_gch"], **common)
 
-def sanitized_binary(name, sanitizer, srcs, deps, forced_header = None, copts = []):
+def check_program(name, sanitizer, deps, forced_header, copts, **more):
     """A check's program. Its libraries are built once, uninstrumented, for both sanitizers.
 
     Args:
       name: the program.
       sanitizer: "asan" or "tsan".
-      srcs: its one source file.
       deps: its libraries.
-      forced_header: included ahead of the source. Without one, nothing is precompiled either.
+      forced_header: a file of this package, included ahead of the source.
       copts: flags beyond the sanitizer's.
+      **more: the other attributes of learner_program.
     """
-    copts = CHECK_FLAGS + _flags(sanitizer) + copts
-    if forced_header:
-        copts += _force("tools/bazel/precompiled_%s.h" % sanitizer) + _force(forced_header)
-        deps = deps + ["//tools/bazel:precompiled_" + sanitizer]
+    forced = _force("tools/bazel/precompiled_%s.h" % sanitizer)
+    forced += _force("%s/%s" % (native.package_name(), forced_header))
+    learner_program(
+        name = name,
+        testonly = True,
+        copts = CHECK_FLAGS + _flags(sanitizer) + copts + forced,
+        forced_header = forced_header,
+        linkopts = _flags(sanitizer),
+        tags = ["manual"],
+        deps = deps + ["//tools/bazel:precompiled_" + sanitizer],
+        **more
+    )
+
+def sanitized_binary(name, sanitizer, srcs, deps):
+    """An ordinary program with a check's flags, to time a check against."""
     cc_binary(
         name = name,
         testonly = True,
         srcs = srcs,
-        copts = copts,
+        copts = CHECK_FLAGS + _flags(sanitizer),
         linkopts = _flags(sanitizer),
         tags = ["manual"],
         deps = deps,

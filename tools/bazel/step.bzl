@@ -3,6 +3,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//tools:exercises.bzl", "EXERCISES")
 load(":course.bzl", "STEPS", "twin")
+load(":learner_program.bzl", "learner_program")
 
 def step(name, deps = [], demo_deps = [], demo_copts = []):
     """Declares `:lib`, the demo, and `:mine`, which is the demo on the learner's files.
@@ -80,10 +81,12 @@ def step(name, deps = [], demo_deps = [], demo_copts = []):
         textual_hdrs = learner_files_so_far + [":mine_header"],
         deps = ["//%s:lib" % folder for folder in so_far] + ["//tools/exercises:not_started"],
     )
-    cc_binary(
+    learner_program(
         name = "mine",
         srcs = demo_srcs,
-        copts = ["-g1", "-include", name + "/mine.inc"],
+        copts = ["-g1", "-Wp,-include,%s/mine.inc" % name],
+        forced_header = "mine.inc",
         tags = ["manual"],
+        title = "//%s:mine" % name,
         deps = demo_deps + [":mine_files"],
     )

@@ -7,6 +7,7 @@ on a machine shares them, and none is made twice.
 import fcntl
 import hashlib
 import os
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -41,6 +42,12 @@ def _compiler(arguments: list[str], folder: Path) -> None:
         raise CompileError(done.stderr)
 
 
+def _write(folder: Path, files: dict[str, str]) -> None:
+    for file, text in files.items():
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file).write_text(text, encoding="utf-8")
+
+
 class Builder:
     """Safe to use from many threads and processes at once."""
 
@@ -55,7 +62,14 @@ class Builder:
     def check(
         self, program: Path, exercise: Exercise, answer: str, sanitizer: str, strict: bool
     ) -> Path:
-        """Links `program`: the check of `exercise`, with `answer` in the learner's file."""
+        """Links `program`: the check of `exercise`, with `answer` in the learner's file.
+
+        As under Bazel, an answer that is only included gives a script that says so and fails.
+        """
+        if refusal := self._refusal(exercise, answer):
+            program.write_text(f"#!/bin/sh\necho {shlex.quote(refusal)}\nexit 1\n")
+            program.chmod(0o755)
+            return program
         forced = (self._recipe["DESCRIPTION"] + self._recipe["SUBSTITUTION"]).format(
             name=exercise.id,
             file=exercise.starter,
@@ -72,6 +86,15 @@ class Builder:
         text = self._recipe["DESCRIPTION"].format(name=name, file=name, section=name)
         text += "".join(f'#include "{source}"\n' for source in sources)
         return self._program(program, {"check.cc": text}, sanitizer, ["-Werror"])
+
+    def _refusal(self, exercise: Exercise, answer: str) -> str:
+        files = included_files(self._root, [answer, f'#include "{exercise.reference}"'])
+        script = self._root / "tools/bazel/own_work.sh"
+        with tempfile.TemporaryDirectory() as folder:
+            _write(Path(folder), files | {exercise.starter: answer})
+            command = [str(script), exercise.id, exercise.starter, "g++", *_COMMON_FLAGS]
+            done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=False)
+        return done.stdout.decode(errors="replace")
 
     def _program(
         self, program: Path, files: dict[str, str], sanitizer: str, extra: list[str]
@@ -123,9 +146,7 @@ class Builder:
             if not product.exists():
                 with tempfile.TemporaryDirectory(dir=CACHE) as name:
                     folder = Path(name)
-                    for file, text in files.items():
-                        (folder / file).parent.mkdir(parents=True, exist_ok=True)
-                        (folder / file).write_text(text, encoding="utf-8")
+                    _write(folder, files)
                     _compiler([*arguments, f"-fdebug-prefix-map={folder}=.", "-o", "made"], folder)
                     (folder / "made").replace(product)
             product.touch()  # CI removes what has not been used for a while.

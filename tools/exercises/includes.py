@@ -16,7 +16,8 @@ def included_files(root: Path, texts: Iterable[str]) -> dict[str, str]:
     while waiting:
         for name in _INCLUDE.findall(waiting.pop()):
             is_learners = re.match(r"step\w+/exercises/", name)
-            if name not in found and not is_learners and (root / name).exists():
+            is_outside = name.startswith(("/", "../"))
+            if name not in found and not is_learners and not is_outside and (root / name).is_file():
                 found[name] = read(root / name)
                 waiting.append(found[name])
     return found

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tools.exercises.course import ROOT
+
 OUTPUT_LIMIT = 1 << 20  # Bazel shows nothing of a longer log.
 _KILL_AFTER_SECONDS = 180  # As Bazel does.
 
@@ -23,15 +25,10 @@ class Run:
 
 def run_check(program: Path) -> Run:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
-        environment = os.environ | {
-            "TEST_TMPDIR": folder,
-            "TSAN_OPTIONS": "halt_on_error=1",
-            "UBSAN_OPTIONS": "print_stacktrace=1",
-        }
         with subprocess.Popen(
-            [program],
+            [ROOT / "tools/bazel/run_check.sh", "the check", "", program, "--"],
             cwd=folder,
-            env=environment,
+            env=os.environ | {"TEST_TMPDIR": folder},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

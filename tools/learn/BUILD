@@ -15,6 +15,16 @@ cc_binary(
 )
 
 cc_library(
+    name = "text",
+    hdrs = [
+        "files.h",
+        "source.h",
+        "text.h",
+    ],
+    visibility = ["//tools/explain:__pkg__"],
+)
+
+cc_library(
     name = "lib",
     hdrs = glob(["*.h"]),
     visibility = ["//tests/learn:__pkg__"],
