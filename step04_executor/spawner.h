@@ -9,9 +9,8 @@
 #include <utility>
 
 #include "step04_executor/current.h"
-#include "step04_executor/future_task.h"
 #include "step04_executor/join_handle.h"
-#include "step04_executor/task_set.h"
+#include "step04_executor/task.h"
 #include "step04_executor/timers.h"
 
 namespace rt {
@@ -22,7 +21,7 @@ class Spawner {
   Spawner& operator=(const Spawner&) = delete;
 
   /// Starts `future` as a task, from any thread or task. It isn't polled here.
-  /// `name` is for the timeline.
+  /// The handle may be dropped: the task runs on. `name` is for the timeline.
   template <class F>
   JoinHandle<OutputOf<F>> spawn(F future, std::string_view name = {}) {
     auto [task, handle] = make_joinable(std::move(future), name);

@@ -6,23 +6,35 @@
 //
 // That is a cycle. It is broken by destroying the future as soon as the task is
 // done or its executor goes. The empty cell lives on until the last waker does.
+// Freeing it runs nobody else's code, so a share may be dropped under a lock.
 #ifndef STEP04_EXECUTOR_TASK_H_
 #define STEP04_EXECUTOR_TASK_H_
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <expected>
+#include <functional>
 #include <memory>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "step02_future/borrowed_waker.h"
 #include "step02_future/future.h"
+#include "step02_future/in_task.h"
+#include "step04_executor/outcome.h"
 #include "step04_executor/task_state.h"
 #include "trace/hook.h"
 
 namespace rt {
 
 class Task;
+class TaskSet;
 
 /// One share of a task. It is like a shared_ptr, but the count is inside the
 /// task, so that a waker's single data pointer can own a share too.
@@ -45,16 +57,7 @@ class TaskRef {
   Task* task_ = nullptr;
 };
 
-/// Whom a task tells that it needs a poll, or is done.
-class TaskOwner {
- public:
-  virtual ~TaskOwner() = default;
-  virtual void schedule(TaskRef task) = 0;
-  virtual void release(Task& task) = 0;
-
-  std::atomic<std::uint64_t> polls = 0;
-};
-
+/// What all tasks have in common, so that one queue can hold them.
 class Task {
  public:
   virtual ~Task() = default;
@@ -63,26 +66,15 @@ class Task {
   /// never throws: what the future throws is the task's outcome.
   bool poll() {
     trace::emit(trace::Kind::kPoll, this);
+    const InTask in_task;
     const BorrowedWaker waker({this, &kVTable});
     Context cx(waker.get());
-    const trace::Kind outcome = poll_future(cx);
-    trace::emit(outcome, this);
-    return outcome != trace::Kind::kPending;
+    return poll_future(cx);
   }
 
   /// Gives a task that came out of the ready queue its turn. If it is woken
   /// during that poll or later, it is scheduled again: once, however many wakes.
-  void run() {
-    apply(TaskEvent::kStart);
-    if (cancelled_) {
-      abandon();
-    } else {
-      ++owner_->polls;
-      if (!poll()) return apply(TaskEvent::kPending);
-      apply(TaskEvent::kFinish);
-    }
-    owner_->release(*this);
-  }
+  void run();
 
   /// Does what a wake does, for a caller that has no waker. Any thread may call it.
   void request_turn() { wake_by_ref(this); }
@@ -95,6 +87,7 @@ class Task {
 
   /// Destroys the future now. The task must be neither running nor done.
   void abandon() {
+    const InTask in_task;
     apply(TaskEvent::kFinish);
     drop_future();
     trace::emit(trace::Kind::kCancelled, this);
@@ -104,17 +97,10 @@ class Task {
   friend class TaskRef;
   friend class TaskSet;
 
-  virtual trace::Kind poll_future(Context& cx) = 0;  // kPending, kReady or kThrew.
+  virtual bool poll_future(Context& cx) = 0;
   virtual void drop_future() = 0;
 
-  void apply(TaskEvent event) {
-    // Write even when nothing changes: that is what lets the next poll see all
-    // that the waking thread did before its wake.
-    TaskState state = state_;
-    while (!state_.compare_exchange_weak(state, transition(state, event).next)) {
-    }
-    if (transition(state, event).schedule) owner_->schedule(TaskRef(this));
-  }
+  void apply(TaskEvent event);
 
   void drop_share() {
     if (--shares_ == 0) delete this;
@@ -139,8 +125,8 @@ class Task {
   }
   static constexpr RawWakerVTable kVTable{clone, wake, wake_by_ref, drop};
 
-  std::shared_ptr<TaskOwner> owner_;  // Null on the round-robin executor.
-  std::size_t slot_ = 0;              // Its place in the owner's list.
+  std::shared_ptr<TaskSet> set_;  // Null on the round-robin executor.
+  std::size_t slot_ = 0;          // Its place in the set's list.
   std::atomic<int> shares_ = 0;
   std::atomic<TaskState> state_ = TaskState::kQueued;  // The first poll needs no wake.
   std::atomic<bool> cancelled_ = false;
@@ -152,6 +138,146 @@ inline TaskRef::TaskRef(Task* task) : task_(task) {
 
 inline TaskRef::~TaskRef() {
   if (task_ != nullptr) task_->drop_share();
+}
+
+/// The task for one type of future. The future is in the same allocation.
+template <class F, class Report>
+class FutureTask final : public Task {
+  using Ending = Outcome<OutputOf<F>>;
+
+ public:
+  FutureTask(F future, Report report)
+      : future_(std::in_place, std::move(future)), report_(std::in_place, std::move(report)) {}
+
+ private:
+  bool poll_future(Context& cx) override {
+    std::optional<Ending> ending;
+    try {
+      auto poll = future_->poll(cx);
+      if (poll.is_ready()) ending.emplace(std::in_place, poll.take());
+    } catch (...) {
+      ending.emplace(std::unexpect, std::current_exception());
+    }
+    if (!ending) {
+      trace::emit(trace::Kind::kPending, this);
+      return false;
+    }
+    const bool threw = !ending->has_value();
+    finish(std::move(*ending));
+    trace::emit(threw ? trace::Kind::kThrew : trace::Kind::kReady, this);
+    return true;
+  }
+
+  void drop_future() override {
+    finish(Ending(std::unexpect, std::make_exception_ptr(Cancelled())));
+  }
+
+  void finish(Ending ending) noexcept {
+    future_.reset();  // First, so whoever hears the report may free what it borrowed.
+    (*report_)(std::move(ending));
+    report_.reset();
+  }
+
+  std::optional<F> future_;
+  std::optional<Report> report_;
+};
+
+/// A task that calls `report(Outcome)` once, after its future has been
+/// destroyed. `report` must not throw. `name` is for the timeline.
+template <class F, class Report>
+[[nodiscard]] TaskRef make_task(F future, Report report, std::string_view name = {}) {
+  TaskRef task(new FutureTask<F, Report>(std::move(future), std::move(report)));
+  trace::emit(trace::Kind::kSpawn, task.operator->(), name);
+  return task;
+}
+
+/// An executor's unfinished tasks, and their only way back to it. An idle task
+/// is in no queue, so the executor needs this list to destroy it. And a waker
+/// may outlive the executor, so tasks point here, never at it.
+///
+/// Always owned by a shared_ptr. Any thread may call any function.
+class TaskSet : public std::enable_shared_from_this<TaskSet> {
+ public:
+  explicit TaskSet(std::function<void(TaskRef)> enqueue) : enqueue_(std::move(enqueue)) {}
+
+  /// Takes in a new task and schedules it. After `close`, cancels it instead.
+  void add(TaskRef task) {
+    task->set_ = shared_from_this();
+    std::shared_lock gate(gate_);
+    if (!enqueue_) {
+      gate.unlock();
+      return task->abandon();
+    }
+    {
+      const std::lock_guard lock(mutex_);
+      task->slot_ = tasks_.size();
+      tasks_.push_back(task);
+    }
+    enqueue_(std::move(task));
+  }
+
+  /// Passes a woken task to `enqueue`. After `close`, does nothing.
+  void schedule(TaskRef task) {
+    const std::shared_lock gate(gate_);
+    if (enqueue_) enqueue_(std::move(task));
+  }
+
+  /// Forgets a task that is done.
+  void release(Task& task) {
+    const std::lock_guard lock(mutex_);
+    tasks_.back()->slot_ = task.slot_;  // The last task fills the gap.
+    std::swap(tasks_[task.slot_], tasks_.back());
+    tasks_.pop_back();
+  }
+
+  /// Cuts the way to the executor and cancels every task. None may be running.
+  void close() {
+    std::vector<TaskRef> unfinished;
+    {
+      const std::scoped_lock lock(gate_, mutex_);
+      enqueue_ = nullptr;
+      unfinished.swap(tasks_);
+    }
+    // Unlocked: a future's destructor may wake or spawn.
+    for (const TaskRef& task : unfinished) task->abandon();
+  }
+
+  bool empty() const {
+    const std::lock_guard lock(mutex_);
+    return tasks_.empty();
+  }
+
+  std::atomic<std::uint64_t> polls = 0;
+
+ private:
+  // Held shared around each `enqueue_`, so that `close` waits for a wake that is
+  // halfway into the executor on another thread.
+  std::shared_mutex gate_;
+  std::function<void(TaskRef)> enqueue_;
+
+  mutable std::mutex mutex_;  // Guards `tasks_`, and each one's `slot_`.
+  std::vector<TaskRef> tasks_;
+};
+
+inline void Task::run() {
+  apply(TaskEvent::kStart);
+  if (cancelled_) {
+    abandon();
+  } else {
+    ++set_->polls;
+    if (!poll()) return apply(TaskEvent::kPending);
+    apply(TaskEvent::kFinish);
+  }
+  set_->release(*this);
+}
+
+inline void Task::apply(TaskEvent event) {
+  // Write even when nothing changes: that is what lets the next poll see all
+  // that the waking thread did before its wake.
+  TaskState state = state_;
+  while (!state_.compare_exchange_weak(state, transition(state, event).next)) {
+  }
+  if (transition(state, event).schedule) set_->schedule(TaskRef(this));
 }
 
 }  // namespace rt

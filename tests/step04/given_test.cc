@@ -21,7 +21,7 @@
 #include "step04_executor/executor.h"
 #include "step04_executor/round_robin.h"
 #include "step04_executor/sleep.h"
-#include "step04_executor/task_set.h"
+#include "step04_executor/task.h"
 #include "step04_executor/task_state.h"
 #include "step04_executor/thread_pool.h"
 #include "step04_executor/timeout.h"

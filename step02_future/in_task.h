@@ -1,0 +1,35 @@
+// A task, which step 4 introduces, is a future that shares its thread with others.
+// So it must not block that thread, and the functions that would are refused.
+#ifndef STEP02_FUTURE_IN_TASK_H_
+#define STEP02_FUTURE_IN_TASK_H_
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace rt {
+
+/// Marks this thread as running a task's code, until the end of the scope.
+class InTask {
+ public:
+  InTask() : outer_(std::exchange(inside_, true)) {}
+  InTask(const InTask&) = delete;
+  InTask& operator=(const InTask&) = delete;
+  ~InTask() { inside_ = outer_; }
+
+  /// Inside a task, throws a logic_error that names `call`.
+  static void refuse(const char* call) {
+    if (!inside_) return;
+    throw std::logic_error(std::string(call) +
+                           " inside a task would block the thread that runs the other tasks: "
+                           "co_await the future, or spawn it");
+  }
+
+ private:
+  static inline thread_local bool inside_ = false;
+  bool outer_;
+};
+
+}  // namespace rt
+
+#endif  // STEP02_FUTURE_IN_TASK_H_
