@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "step02_future/future.h"
+#include "step02_future/in_task.h"
 #include "step02_future/raw_waker.h"
 
 namespace rt {
@@ -34,8 +35,10 @@ struct WakeFlag {
 };
 
 /// Polls `future` on this thread until it is Ready, spinning between polls.
+/// Inside a task it throws logic_error.
 template <class F>
 OutputOf<F> run(F&& future) {
+  InTask::refuse("run");
   auto* flag = new WakeFlag;
   const Waker waker = Waker::from_raw({flag, &WakeFlag::kVTable});
   Context cx(waker);

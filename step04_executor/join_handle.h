@@ -6,6 +6,7 @@
 #ifndef STEP04_EXECUTOR_JOIN_HANDLE_H_
 #define STEP04_EXECUTOR_JOIN_HANDLE_H_
 
+#include <memory>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
@@ -13,7 +14,7 @@
 #include "step02_future/block_on.h"
 #include "step02_future/completion.h"
 #include "step04_executor/current.h"
-#include "step04_executor/future_task.h"
+#include "step04_executor/task.h"
 
 namespace rt {
 
@@ -23,7 +24,10 @@ class Spawner;
 /// Cancelled if the task was cancelled or its executor destroyed.
 ///
 /// The task runs whether or not anyone polls the handle, and goes on running if
-/// the handle is destroyed.
+/// the handle is destroyed. An exception that nobody takes is printed on stderr.
+///
+/// There is one result. A wait or a poll after it has been taken throws
+/// logic_error, and so does any use of a handle that was moved from.
 template <class T>
 class JoinHandle {
  public:
@@ -33,6 +37,7 @@ class JoinHandle {
       : task_(std::move(task)), outcome_(std::move(outcome)) {}
 
   Poll<T> poll(Context& cx) {
+    refuse_if_moved_from();
     // [exercise] Once the outcome is there, give its value or throw its exception.
     auto poll = outcome_.poll(cx);
     if (poll.is_pending()) return Pending{};
@@ -53,19 +58,34 @@ class JoinHandle {
 
   /// Has the task's future destroyed at its next turn, unless it finishes first.
   /// Any thread may call it.
-  void cancel() const { task_->cancel(); }
+  void cancel() const {
+    refuse_if_moved_from();
+    task_->cancel();
+  }
 
  private:
+  void refuse_if_moved_from() const {
+    if (!task_) throw std::logic_error("a JoinHandle was used after it was moved from");
+  }
+
   TaskRef task_;
   Completion<Outcome<T>> outcome_;
 };
 
+/// Like `completion<Outcome<T>>()`, but an exception that nobody takes is printed.
+template <class T>
+[[nodiscard]] std::pair<Completer<Outcome<T>>, Completion<Outcome<T>>> outcome_completion() {
+  const auto state = std::make_shared<OutcomeState<CompletionState<Outcome<T>>>>();
+  return {Completer<Outcome<T>>(state), Completion<Outcome<T>>(state)};
+}
+
 /// Makes a task of `future`, not yet in any queue, and the handle for it.
 template <class F>
-std::pair<TaskRef, JoinHandle<OutputOf<F>>> make_joinable(F future, std::string_view name = {}) {
+[[nodiscard]] std::pair<TaskRef, JoinHandle<OutputOf<F>>> make_joinable(
+    F future, std::string_view name = {}) {
   // [exercise] Call `make_task` with a report that completes what the handle polls.
   using T = OutputOf<F>;
-  auto ends = completion<Outcome<T>>();
+  auto ends = outcome_completion<T>();
   auto report = [completer = std::move(ends.first)](Outcome<T> outcome) mutable {
     completer.complete(std::move(outcome));
   };

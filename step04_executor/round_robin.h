@@ -10,8 +10,9 @@
 #include <utility>
 
 #include "step01_threads/oneshot.h"
+#include "step02_future/in_task.h"
 #include "step04_executor/current.h"
-#include "step04_executor/future_task.h"
+#include "step04_executor/task.h"
 #include "step04_executor/timers.h"
 
 namespace rt {
@@ -26,6 +27,9 @@ class RoundRobinExecutor {
 
   /// Cancels the tasks that haven't finished.
   ~RoundRobinExecutor() {
+    if (Current<Timers>::find() == timers_.get()) {
+      abort_with("a RoundRobinExecutor was destroyed by its own task");
+    }
     // [exercise] Call `abandon` on each. Letting go isn't enough: a future may own its own waker.
     while (!polling_.empty()) {
       const TaskRef task = std::move(polling_.front());
@@ -38,12 +42,13 @@ class RoundRobinExecutor {
   /// Queues `future` without polling it. Its outcome comes through the oneshot.
   template <class F>
   OneshotReceiver<Outcome<OutputOf<F>>> spawn(F future, std::string_view name = {}) {
-    auto ends = oneshot<Outcome<OutputOf<F>>>();
-    auto report = [sender = std::move(ends.first)](Outcome<OutputOf<F>> outcome) mutable {
+    using Ending = Outcome<OutputOf<F>>;
+    const auto state = std::make_shared<OutcomeState<OneshotState<Ending>>>();
+    auto report = [sender = OneshotSender<Ending>(state)](Ending outcome) mutable {
       sender.send(std::move(outcome));
     };
     spawn_detached(std::move(future), std::move(report), name);
-    return std::move(ends.second);
+    return OneshotReceiver<Ending>(state);
   }
 
   /// Like `spawn`, but the outcome goes to `report`, as in `make_task`.
@@ -67,6 +72,7 @@ class RoundRobinExecutor {
 
   /// Polls until every task has finished, those spawned meanwhile too.
   void run() {
+    InTask::refuse("RoundRobinExecutor::run");
     // [exercise] Don't leave while any task is unfinished.
     while (!polling_.empty()) poll();
     // [end]

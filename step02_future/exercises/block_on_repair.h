@@ -35,6 +35,7 @@
 
 #include "step01_threads/parker.h"
 #include "step02_future/future.h"
+#include "step02_future/in_task.h"
 #include "step02_future/thread_waker.h"
 
 namespace rt {
@@ -53,10 +54,11 @@ inline constexpr RawWakerVTable kNotifyVTable{
 /// sleeps until the waker is woken, from whichever thread.
 ///
 /// Calls are independent: they may follow each other, nest, or run on several
-/// threads at once. What a poll throws passes through. Never call it inside a
-/// task: it would block the thread that the other tasks need.
+/// threads at once. What a poll throws passes through. Inside a task it would
+/// block the thread that the other tasks need, so there it throws logic_error.
 template <class F>
 OutputOf<F> block_on(F&& future) {
+  InTask::refuse("block_on");
   const Waker waker = Waker::from_raw({nullptr, &kNotifyVTable});
   Context cx(waker);
   while (true) {

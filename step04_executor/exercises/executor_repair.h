@@ -35,6 +35,7 @@
 #ifndef STEP04_EXECUTOR_EXECUTOR_H_
 #define STEP04_EXECUTOR_EXECUTOR_H_
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -43,6 +44,7 @@
 #include <utility>
 #include <vector>
 
+#include "step02_future/in_task.h"
 #include "step04_executor/current.h"
 #include "step04_executor/driver.h"
 #include "step04_executor/spawner.h"
@@ -51,46 +53,63 @@ namespace rt {
 
 /// Runs its tasks on the one thread that calls `run` or `block_on`. Any thread
 /// may spawn and wake. Destroying it cancels the tasks that are left.
+///
+/// `run` and `block_on` throw logic_error inside a task, or while another thread
+/// is in one of them. To destroy the executor during either aborts the program.
 class Executor final : public Spawner {
  public:
   explicit Executor(std::shared_ptr<Driver> driver = std::make_shared<ParkerDriver>(),
                     const Clock& clock = real_clock())
       : Spawner(clock), driver_(std::move(driver)) {}
-  ~Executor() override { cancel_all(); }
+
+  ~Executor() override {
+    if (running_) abort_with("an Executor was destroyed while it ran, by a task or another thread");
+    cancel_all();
+  }
 
   /// Runs until every task has finished.
   void run() {
-    turn_while([this] { return has_tasks(); });
+    const Running running(*this);
+    while (has_tasks()) turn();
   }
 
   /// Runs `future` as a task, beside the others, until that one has finished.
   /// Returns its output or throws its exception.
   template <class F>
   OutputOf<F> block_on(F future, std::string_view name = {}) {
-    refuse_inside_task();
+    const Running running(*this);
     using Ending = Outcome<OutputOf<F>>;
     // Shared, since the task outlives this call if the driver throws.
     const auto ending = std::make_shared<std::optional<Ending>>();
     spawn_detached(
         std::move(future), [ending](Ending outcome) { ending->emplace(std::move(outcome)); }, name);
-    turn_while([&] { return !ending->has_value(); });
+    while (!ending->has_value()) turn();
     return unwrap(std::move(**ending));
   }
 
  private:
-  static void refuse_inside_task() {
-    if (Current<Spawner>::find() == nullptr) return;
-    throw std::logic_error("running an executor inside a task would block that task's: co_await");
-  }
+  /// Makes the calling thread the executor's own, until the end of the scope.
+  class Running {
+   public:
+    explicit Running(Executor& executor)
+        : executor_(executor),
+          spawner_(executor),
+          timers_(executor.timers()),
+          driver_(*executor.driver_) {
+      InTask::refuse("Executor::run or Executor::block_on");
+      if (executor_.running_.exchange(true)) {
+        throw std::logic_error(
+            "this Executor is already running: for several threads, use a ThreadPool");
+      }
+    }
+    ~Running() { executor_.running_ = false; }
 
-  template <class Condition>
-  void turn_while(Condition condition) {
-    refuse_inside_task();
-    const Current<Spawner> spawner(*this);
-    const Current<Timers> current_timers(timers());
-    const Current<Driver> driver(*driver_);
-    while (condition()) turn();
-  }
+   private:
+    Executor& executor_;
+    Current<Spawner> spawner_;
+    Current<Timers> timers_;
+    Current<Driver> driver_;
+  };
 
   bool on_own_thread() const { return Current<Spawner>::find() == this; }
 
@@ -115,6 +134,7 @@ class Executor final : public Spawner {
   }
 
   std::shared_ptr<Driver> driver_;
+  std::atomic<bool> running_ = false;
   std::mutex mutex_;  // Guards `ready_`.
   std::vector<TaskRef> ready_;
   std::vector<TaskRef> batch_;  // A member only so that its memory is reused.

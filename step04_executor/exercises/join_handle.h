@@ -7,7 +7,9 @@
 // Contract
 //   - `make_joinable` passes the future and `name` to `make_task`. It returns the task, unpolled,
 //     and a handle that has a share of the same task.
-//   - The task's report owns the `Completer`, since it runs after `make_joinable` has returned.
+//   - The two ends come from `outcome_completion<T>()`, so that an exception is printed if its
+//     handle is dropped. The task's report owns the `Completer`, since it runs after
+//     `make_joinable` has returned.
 //   - `outcome_` gives a `std::optional<Outcome<T>>`. A task always reports, even when it is
 //     cancelled, so that is never empty. `unwrap` gives an `Outcome`'s value, or throws its
 //     exception.
@@ -33,6 +35,7 @@
 #ifndef STEP04_EXECUTOR_JOIN_HANDLE_H_
 #define STEP04_EXECUTOR_JOIN_HANDLE_H_
 
+#include <memory>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
@@ -40,7 +43,7 @@
 #include "step02_future/block_on.h"
 #include "step02_future/completion.h"
 #include "step04_executor/current.h"
-#include "step04_executor/future_task.h"
+#include "step04_executor/task.h"
 #include "tools/exercises/not_started.h"
 
 namespace rt {
@@ -51,7 +54,10 @@ class Spawner;
 /// Cancelled if the task was cancelled or its executor destroyed.
 ///
 /// The task runs whether or not anyone polls the handle, and goes on running if
-/// the handle is destroyed.
+/// the handle is destroyed. An exception that nobody takes is printed on stderr.
+///
+/// There is one result. A wait or a poll after it has been taken throws
+/// logic_error, and so does any use of a handle that was moved from.
 template <class T>
 class JoinHandle {
  public:
@@ -61,6 +67,7 @@ class JoinHandle {
       : task_(std::move(task)), outcome_(std::move(outcome)) {}
 
   Poll<T> poll(Context& cx) {
+    refuse_if_moved_from();
     // TODO: Once the outcome is there, give its value or throw its exception.
     rt::not_started();
   }
@@ -74,16 +81,31 @@ class JoinHandle {
 
   /// Has the task's future destroyed at its next turn, unless it finishes first.
   /// Any thread may call it.
-  void cancel() const { task_->cancel(); }
+  void cancel() const {
+    refuse_if_moved_from();
+    task_->cancel();
+  }
 
  private:
+  void refuse_if_moved_from() const {
+    if (!task_) throw std::logic_error("a JoinHandle was used after it was moved from");
+  }
+
   TaskRef task_;
   Completion<Outcome<T>> outcome_;
 };
 
+/// Like `completion<Outcome<T>>()`, but an exception that nobody takes is printed.
+template <class T>
+[[nodiscard]] std::pair<Completer<Outcome<T>>, Completion<Outcome<T>>> outcome_completion() {
+  const auto state = std::make_shared<OutcomeState<CompletionState<Outcome<T>>>>();
+  return {Completer<Outcome<T>>(state), Completion<Outcome<T>>(state)};
+}
+
 /// Makes a task of `future`, not yet in any queue, and the handle for it.
 template <class F>
-std::pair<TaskRef, JoinHandle<OutputOf<F>>> make_joinable(F future, std::string_view name = {}) {
+[[nodiscard]] std::pair<TaskRef, JoinHandle<OutputOf<F>>> make_joinable(
+    F future, std::string_view name = {}) {
   // TODO: Call `make_task` with a report that completes what the handle polls.
   rt::not_started();
 }

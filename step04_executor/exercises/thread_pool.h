@@ -52,6 +52,7 @@ namespace rt {
 /// each poll, but is never on two at a time.
 ///
 /// Destroying the pool waits for the polls under way, and cancels what is left.
+/// A task of the pool that destroys it would wait for itself, so that aborts the program.
 class ThreadPool final : public Spawner {
  public:
   explicit ThreadPool(int threads, const Clock& clock = real_clock()) : Spawner(clock) {
@@ -65,6 +66,11 @@ class ThreadPool final : public Spawner {
   }
 
   ~ThreadPool() override {
+    for (const std::thread& thread : threads_) {
+      if (thread.get_id() == std::this_thread::get_id()) {
+        abort_with("a ThreadPool was destroyed by its own task");
+      }
+    }
     stop();
     cancel_all();
   }

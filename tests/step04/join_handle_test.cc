@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <functional>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -156,22 +157,36 @@ TEST(JoinHandle, WaitHearsATaskThatFinishesAtAnyMoment) {
   }
 }
 
-TEST(JoinHandle, WaitRefusesInsideATask) {
+TEST(JoinHandle, WaitRefusesOnAnExecutorsThread) {
   constexpr kit::Mistake kWaitInTask{
       "wait() allowed inside a task",
       "It would block the thread that has to run the other task, so it throws std::logic_error."};
   Scene finished;
   finished.finish(7);
-  const kit::Script<kit::Tracked> script("the waiting task's future");
-  script.during_next_poll([&] {
-    kit::step("still inside that poll, wait() is called on the handle of a finished task");
-    kit::expect(throws<std::logic_error>([&] { finished.handle().wait(); }), kWaitInTask,
-                "wait() did not throw. Whether it would block is a matter of luck.");
-    script.complete(finished.tracker.make(0));
-  });
   Executor executor;
-  executor.spawn(script.future());
-  executor.run();
+  const auto timers = std::make_shared<Timers>(real_clock());
+  // As between two polls, where block_on would not refuse for it.
+  const Current<Spawner> running(executor);
+  const Current<Timers> current_timers(*timers);
+  kit::step("on an executor's thread, wait() is called on the handle of a finished task");
+  kit::expect(throws<std::logic_error>([&] { finished.handle().wait(); }), kWaitInTask,
+              "wait() did not throw, though this thread has a Current<Spawner>. Whether it would "
+              "block is a matter of luck.");
+}
+
+TEST(JoinHandle, PrintsAnExceptionThatNobodyTook) {
+  Scene scene;
+  scene.script.throw_next(std::make_exception_ptr(std::range_error("boom")));
+  scene.poll_task();
+  testing::internal::CaptureStderr();
+  {
+    const Handle dropped = std::move(scene.handle());
+  }
+  if (!testing::internal::GetCapturedStderr().contains("boom")) {
+    kit::remark(
+        "The exception of a task whose handle is dropped is lost in silence: the starter's "
+        "outcome_completion() makes two ends that print it.");
+  }
 }
 
 }  // namespace rt::step04::join_handle_test
