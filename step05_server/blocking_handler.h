@@ -9,8 +9,10 @@
 #include <cerrno>
 #include <chrono>
 #include <climits>
+#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,11 +20,16 @@
 #include <thread>
 #include <utility>
 
+#include "step05_server/discard.h"
 #include "step05_server/refusal.h"
 #include "step05_server/stop_reading.h"
 #include "trace/hook.h"
 
 namespace rt::blocking {
+
+inline constexpr Duration kDelayAfterStop = std::chrono::seconds(2);
+
+using Buffer = std::array<char, 1024>;  // Small, since every thread has its own.
 
 inline Instant deadline_for(const ServerConfig& config) {
   return after(real_clock().now(), config.timeout);
@@ -57,46 +64,73 @@ inline void reply(int fd, std::string_view text, const ServerConfig& config) {
   }
 }
 
-inline IoResult<Data> read_request(int fd, std::span<char> buffer, const ServerConfig& config) {
+/// If the client's stream ends first, it notes that in `input`.
+inline IoResult<Data> read_request(int fd, std::span<char> buffer, const ServerConfig& config,
+                                   Input* input = nullptr) {
   const Instant deadline = deadline_for(config);
   Decoder decoder(config.max_bytes);
   while (true) {
     const IoResult<std::size_t> count = read(fd, buffer, deadline);
     if (!count) return std::unexpected(count.error());
-    if (*count == 0) return cut_short();
+    if (*count == 0) {
+      if (input != nullptr) *input = Input::kEnded;
+      return cut_short();
+    }
     IoResult<std::optional<Data>> decoded = decoder.feed({buffer.data(), *count});
     if (!decoded) return std::unexpected(decoded.error());
     if (std::optional<Data>& data = *decoded) return std::move(*data);
   }
 }
 
+/// Reads until the client stops sending, or the timeout, and keeps nothing.
+inline void discard_input(int fd, const ServerConfig& config) {
+  Buffer buffer;
+  const Instant deadline = deadline_for(config);
+  while (real_clock().now() < deadline && read(fd, buffer, deadline).value_or(0) > 0) {
+  }
+}
+
 inline bool admit(const TcpStream& stream, const ServerConfig& config) {
   const StopReading on_stop(stream, config.stop);
-  std::array<char, 1024> buffer;  // Small, since every thread has its own.
-  const IoResult<Data> request = read_request(stream.fd(), buffer, config);
+  Buffer buffer;
+  Input input = Input::kOpen;
+  const IoResult<Data> request = read_request(stream.fd(), buffer, config, &input);
   if (request) {
     if (config.log) config.log("Received message: " + describe(*request));
     return true;
   }
-  if (request.error().number == ETIMEDOUT) {
-    reply(stream.fd(), refusal(kTimedOut, config), config);
-    return false;
-  }
-  reply(stream.fd(), refusal(request.error().cause, config), config);
+  const bool late = request.error().number == ETIMEDOUT;
+  reply(stream.fd(), refusal(late ? kTimedOut : request.error().cause, input, config), config);
   stream.shutdown_write();
-  const Instant deadline = deadline_for(config);
-  while (real_clock().now() < deadline && read(stream.fd(), buffer, deadline).value_or(0) > 0) {
-  }
+  if (!late) discard_input(stream.fd(), config);
   return false;
+}
+
+/// Sleeps for the delay, but for no more than kDelayAfterStop once a stop is requested.
+inline void wait_delay(const ServerConfig& config) {
+  const trace::Parked parked(&config, "sleep");
+  if (config.delay > kDelayAfterStop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    const Instant end = after(real_clock().now(), config.delay - kDelayAfterStop);
+    std::condition_variable_any().wait_until(lock, config.stop, end, [] { return false; });
+  }
+  std::this_thread::sleep_for(std::min(config.delay, kDelayAfterStop));
+}
+
+/// Ends our side before the close, which is a reset if the client has sent more.
+inline void greet(const TcpStream& stream, const ServerConfig& config) {
+  reply(stream.fd(), kGreeting, config);
+  stream.shutdown_write();
+  if (!discard_one_byte(stream)) return;
+  const StopReading on_stop(stream, config.stop);
+  discard_input(stream.fd(), config);
 }
 
 inline void handle_client(TcpStream stream, const ServerConfig& config) {
   if (!blocking::admit(stream, config)) return;
-  {
-    const trace::Parked parked(&stream, "sleep");
-    std::this_thread::sleep_for(config.delay);
-  }
-  reply(stream.fd(), kGreeting, config);
+  wait_delay(config);
+  blocking::greet(stream, config);
 }
 
 }  // namespace rt::blocking

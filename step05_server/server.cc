@@ -1,17 +1,23 @@
 // The server as a program: it runs until SIGINT or SIGTERM.
 #include "step05_server/server.h"
 
+#include <sys/eventfd.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <stdexcept>
 #include <string>
+#include <system_error>
 #include <utility>
 
-#include "step05_server/console.h"
+#include "step05_server/descriptor.h"
 #include "step05_server/descriptors.h"
+#include "step05_server/line_writer.h"
 #include "tools/cli/flags.h"
 #include "tools/demo/tracing.h"
 
@@ -29,8 +35,6 @@ struct Options {
   bool quiet = false;
 };
 
-void warn(const std::string& line) { std::fprintf(stderr, "%s\n", line.c_str()); }
-
 // Threads inherit the mask. With the signals blocked in all of them, no handler
 // interrupts anything, and main can simply wait for one.
 sigset_t block_stop_signals() {
@@ -39,44 +43,69 @@ sigset_t block_stop_signals() {
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGINT, SIG_DFL);  // A background job inherits it ignored.
+  std::signal(SIGTERM, SIG_DFL);
   return signals;
 }
 
-// So that a second Ctrl-C ends a shutdown that takes too long.
-void let_ctrl_c_through() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
+// Returns at the first signal. A second one then ends the process.
+void wait_for_signal(const sigset_t& signals) {
+  int signal = 0;
+  sigwait(&signals, &signal);
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
-bool serve(const Options& options, const sigset_t& stop_signals) {
-  rt::raise_descriptor_limit();
-  rt::IoResult<rt::TcpListener> listener = rt::TcpListener::bind(options.port);
-  if (!listener) {
-    warn("server: " + listener.error().cause);
-    if (listener.error().number == EADDRINUSE) {
-      warn("Another program has that port. Stop it, or pass another --port (0 picks a free one).");
-    }
-    return false;
+rt::TcpListener listen_on(std::int64_t port) {
+  rt::IoResult<rt::TcpListener> listener = rt::TcpListener::bind(port);
+  if (listener) return std::move(*listener);
+  if (listener.error().number == EMFILE) throw std::system_error(EMFILE, std::system_category());
+  std::string message = listener.error().cause;
+  if (listener.error().number == EADDRINUSE) {
+    message += "\nAnother program has that port. Stop it, or pass another --port ";
+    message += "(0 picks a free one).";
   }
-  rt::print_line("Server listening on port " + std::to_string(listener->port()));
+  throw std::runtime_error(message);
+}
 
-  const rt::ServerConfig config{
+void serve(const Options& options, const sigset_t& stop_signals) {
+  rt::LineWriter out(STDOUT_FILENO);
+  rt::LineWriter warnings(STDERR_FILENO);
+  warnings.start();
+  rt::ServerConfig config{
       .delay = std::chrono::milliseconds(options.delay_ms),
       .timeout = std::chrono::milliseconds(options.timeout_ms),
       .max_bytes = static_cast<std::size_t>(options.max_bytes),
-      .log = options.quiet ? rt::Log() : rt::print_line,
-      .warn = warn,
+      .warn = [&](const std::string& line) { warnings.print(line); },
   };
-  rt::Server server(std::move(*listener), config, options.mode, options.workers);
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
-  let_ctrl_c_through();
+  if (!options.quiet) config.log = [&](const std::string& line) { out.print(line); };
+
+  // Held while the workers take theirs, so that one is sure to be left for a client.
+  rt::Descriptor spare(::eventfd(0, EFD_CLOEXEC), "eventfd");
+  rt::TcpListener listener = listen_on(options.port);
+  const std::uint16_t port = listener.port();
+  rt::Server server(std::move(listener), config, rt::mode_named(options.mode), options.workers);
+  spare = {};
+  out.start("Server listening on port " + std::to_string(port));
+
+  wait_for_signal(stop_signals);
   const rt::ServerTotals totals = server.stop();
-  rt::print_line("Stopped after " + std::to_string(totals.connections) + " connections and " +
+  const std::uint64_t dropped =
+      out.finish("Stopped after " + std::to_string(totals.connections) + " connections and " +
                  std::to_string(totals.polls) + " polls");
-  return true;
+  if (dropped > 0) warnings.finish(rt::LineWriter::dropped(dropped) + " of output in all");
+}
+
+// A bare errno names neither the limit nor a way out.
+std::string explain(const std::system_error& error, const Options& options) {
+  const std::string too_low = " is too low for --workers " + std::to_string(options.workers);
+  if (error.code() == std::errc::too_many_files_open) {
+    const std::string limit = std::to_string(rt::raise_descriptor_limit());
+    return "the descriptor limit of " + limit + " (see `ulimit -Hn`)" + too_low;
+  }
+  if (error.code() == std::errc::resource_unavailable_try_again) {
+    return "the limit on threads or memory (see `ulimit -u` and `ulimit -v`)" + too_low;
+  }
+  return error.what();
 }
 
 }  // namespace
@@ -99,7 +128,13 @@ int main(int argc, char** argv) try {
   std::signal(SIGPIPE, SIG_IGN);  // Whoever reads our log may leave.
   const sigset_t stop_signals = block_stop_signals();
   tracing.start_or_exit();
-  return serve(options, stop_signals) && tracing.finish() ? 0 : 1;
+  rt::raise_descriptor_limit();
+  try {
+    serve(options, stop_signals);
+  } catch (const std::system_error& error) {
+    throw std::runtime_error(explain(error, options));
+  }
+  return tracing.finish() ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "server: %s\n", error.what());
   return 1;

@@ -44,6 +44,7 @@ class Server {
       : config_(std::move(config)) {
     start(std::move(listener), mode, workers, handle_client, blocking::handle_client);
   }
+  /// The same, with the mode as a `--mode` flag names it.
   Server(TcpListener listener, ServerConfig config, std::string_view mode, std::size_t workers = 3)
       : Server(std::move(listener), std::move(config), mode_named(mode), workers) {}
 

@@ -28,7 +28,8 @@ inline void main_job(const JobOptions& options) {
   if (!listener) throw std::runtime_error(listener.error().cause);
   const std::uint16_t port = listener->port();
   const std::chrono::milliseconds delay(options.delay_ms);
-  Server server(std::move(*listener), {.delay = delay, .warn = print_line}, options.mode);
+  Server server(std::move(*listener), {.delay = delay, .warn = print_line},
+                mode_named(options.mode));
   print_line("Server listening on port " + std::to_string(port));
   print_line("Three workers in " + options.mode + " mode make each request wait " +
              std::to_string(options.delay_ms) + " ms.");

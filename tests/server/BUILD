@@ -5,6 +5,7 @@ cc_test(
     size = "medium",
     srcs = [
         "client_tests.h",
+        "output_tests.h",
         "peer.h",
         "program.h",
         "protocol_tests.h",

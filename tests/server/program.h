@@ -41,10 +41,22 @@ inline int occurrences(const std::string& text, const std::string& part) {
   return count;
 }
 
+inline int number_after(const std::string& text, const std::string& words) {
+  const std::size_t at = text.find(words);
+  if (at == std::string::npos) throw std::runtime_error("no \"" + words + "\" in: " + text);
+  return std::stoi(text.substr(at + words.size()));
+}
+
+/// Descriptors for a program to print to. What isn't sent elsewhere is in its `output`.
+struct Redirect {
+  int out = -1;
+  int err = -1;
+};
+
 class Program {
  public:
   Program(const std::string& name, std::vector<std::string> arguments,
-          std::optional<rlimit> descriptors = {}) {
+          std::optional<rlimit> descriptors = {}, Redirect to = {}) {
     arguments.insert(arguments.begin(), "step05_server/" + name);
     std::vector<char*> argv;
     argv.reserve(arguments.size() + 1);
@@ -55,8 +67,8 @@ class Program {
     if (pid_ < 0) throw std::runtime_error("cannot start " + name);
     if (pid_ == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
-      dup2(ends[1], STDOUT_FILENO);
-      dup2(ends[1], STDERR_FILENO);
+      dup2(to.out < 0 ? ends[1] : to.out, STDOUT_FILENO);
+      dup2(to.err < 0 ? ends[1] : to.err, STDERR_FILENO);
       if (descriptors) setrlimit(RLIMIT_NOFILE, &*descriptors);
       execv(argv[0], argv.data());
       _exit(127);
@@ -74,10 +86,13 @@ class Program {
   bool running() const { return reader_.joinable(); }
   void signal(int number) const { kill(pid_, number); }
 
-  /// The exit code, or 128 and the signal.
+  /// The exit code, or 128 and the signal. One that is still running after a minute is killed.
   int wait() {
     if (running()) {
-      waitpid(pid_, &status_, 0);
+      if (!eventually([&] { return waitpid(pid_, &status_, WNOHANG) != 0; })) {
+        signal(SIGKILL);
+        waitpid(pid_, &status_, 0);
+      }
       reader_.join();
     }
     return WIFEXITED(status_) ? WEXITSTATUS(status_) : 128 + WTERMSIG(status_);
@@ -163,8 +178,7 @@ class RunningServer : public Program {
       : Program("server", with_defaults(std::move(flags)), descriptors) {
     const std::string ready = "Server listening on port ";
     if (!prints(ready)) throw std::runtime_error("the server didn't start: " + output());
-    const std::string text = output();
-    port_ = static_cast<std::uint16_t>(std::stoi(text.substr(text.find(ready) + ready.size())));
+    port_ = static_cast<std::uint16_t>(number_after(output(), ready));
   }
   ~RunningServer() {
     if (running()) signal(SIGTERM);

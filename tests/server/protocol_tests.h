@@ -92,6 +92,39 @@ TEST_P(Protocol, TheRefusalReachesAClientThatIsStillSending) {
             "Error: a text of 4294967295 bytes is over the limit of 16777216");
 }
 
+TEST_P(Protocol, TheGreetingReachesAClientThatSentMore) {
+  const RunningServer server(flags({"--delay-ms=100"}));
+  const Peer peer = Peer::connect_to(server.port());
+  peer.send(request());
+  ASSERT_TRUE(server.prints("Received message"));
+  peer.send("x");  // Too late for the read that took the request.
+  EXPECT_EQ(peer.read_all(), kHello);
+
+  EXPECT_EQ(ask(server.port(), request() + "x"), kHello);
+  // More than the kernel buffers, so the client is still sending when it is greeted.
+  EXPECT_EQ(ask(server.port(), request() + std::string(16 << 20, 'x')), kHello);
+}
+
+TEST_P(Protocol, ItSaysListeningFirstAndOnlyIfItCanServe) {
+  int served = 0;
+  int refused = 0;
+  for (rlim_t limit = 4; served < 2 && limit < 64; ++limit) {
+    Program server("server", flags({"--port=0", "--delay-ms=0"}), rlimit{limit, limit});
+    ASSERT_TRUE(server.prints("\n"));
+    if (server.output().starts_with("Server listening")) {
+      EXPECT_EQ(ask(number_after(server.output(), "port ")), kHello) << limit;
+      ++served;
+    } else if (server.wait() != 127) {  // With 127 it couldn't even be loaded.
+      EXPECT_NE(server.wait(), 0);
+      EXPECT_TRUE(server.prints("server: the descriptor limit of " + std::to_string(limit)));
+      EXPECT_FALSE(server.output().contains("listening"));
+      ++refused;
+    }
+  }
+  EXPECT_EQ(served, 2);
+  EXPECT_GT(refused, 0);
+}
+
 TEST_P(Protocol, DropsSilentAndDrippingClients) {
   const RunningServer server(flags({"--timeout-ms=1000"}));
   const Peer silent = Peer::connect_to(server.port());

@@ -1,12 +1,16 @@
-// What the reactor server costs when clients or the machine misbehave.
+// What the server costs when clients or the machine misbehave.
 #ifndef TESTS_SERVER_SURVIVAL_TESTS_H_
 #define TESTS_SERVER_SURVIVAL_TESTS_H_
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <csignal>
+#include <cstdint>
 #include <string>
 #include <vector>
 
+#include "step05_server/descriptors.h"
 #include "tests/server/peer.h"
 #include "tests/server/program.h"
 
@@ -66,21 +70,50 @@ TEST(Survival, OutOfDescriptorsItStillAnswersTheBacklogBeforeItStops) {
   for (const Peer& peer : waiting) EXPECT_EQ(peer.read_all(), kHello);
 }
 
-TEST(Survival, ASecondCtrlCEndsASlowShutdown) {
-  std::signal(SIGINT, SIG_DFL);  // A background job inherits it ignored.
-  Program server("server", {"--port=0", "--delay-ms=3600000"});
-  const std::string ready = "Server listening on port ";
-  ASSERT_TRUE(server.prints(ready));
-  const auto port = static_cast<std::uint16_t>(std::stoi(server.output().substr(ready.size())));
-  const Peer silent = Peer::connect_to(port);
-  const Peer patient = Peer::connect_to(port);
-  patient.send(request());
-  ASSERT_TRUE(server.prints("Received message"));
+TEST(Survival, ASecondSignalEndsASlowShutdown) {
+  for (const int first : {SIGINT, SIGTERM}) {
+    for (const int second : {SIGINT, SIGTERM}) {
+      const auto before = std::signal(SIGINT, SIG_IGN);  // As a background job inherits it.
+      Program server("server", {"--port=0", "--delay-ms=3600000", "--timeout-ms=3600000"});
+      std::signal(SIGINT, before);
+      ASSERT_TRUE(server.prints("Server listening on port "));
+      const auto port = static_cast<std::uint16_t>(number_after(server.output(), "port "));
+      const Peer silent = Peer::connect_to(port);
+      const Peer patient = Peer::connect_to(port);
+      patient.send(request());
+      ASSERT_TRUE(server.prints("Received message"));
 
-  server.signal(SIGINT);
-  EXPECT_EQ(silent.read_all(), "Error: the server is shutting down");
-  server.signal(SIGINT);
-  EXPECT_EQ(server.wait(), 128 + SIGINT);
+      server.signal(first);
+      EXPECT_EQ(silent.read_all(), "Error: the server is shutting down");
+      server.signal(second);
+      EXPECT_EQ(server.wait(), 128 + second);
+    }
+  }
+}
+
+// Left alone, each of these threads would sleep for an hour.
+TEST(Survival, AStopWakesThousandsOfSleepingThreads) {
+  const int each = static_cast<int>(std::min<std::int64_t>(1000, raise_descriptor_limit() / 3));
+  RunningServer server({"--mode=threads", "--delay-ms=3600000"});
+  std::vector<Peer> silent;
+  std::vector<Peer> delayed;
+  for (int i = 0; i < each; ++i) {
+    silent.emplace_back(Peer::connect_to(server.port()));
+    delayed.emplace_back(Peer::connect_to(server.port())).send(request());
+  }
+  ASSERT_TRUE(server.prints("Received message", each));
+
+  server.signal(SIGTERM);
+  ASSERT_EQ(server.wait(), 0);
+  for (const Peer& peer : silent) ASSERT_EQ(peer.read_all(), "Error: the server is shutting down");
+  for (const Peer& peer : delayed) ASSERT_EQ(peer.read_all(), kHello);
+}
+
+TEST(Survival, TooManyWorkersForTheDescriptorLimitIsAClearError) {
+  Program server("server", {"--port=0", "--workers=256"}, rlimit{64, 64});
+  EXPECT_EQ(server.wait(), 1);
+  EXPECT_EQ(server.output(),
+            "server: the descriptor limit of 64 (see `ulimit -Hn`) is too low for --workers 256\n");
 }
 
 TEST(Survival, ATakenPortOrABadFlagIsAClearError) {
