@@ -1,4 +1,5 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("//tools/bazel:layers.bzl", "layers")
 load("//tools/bazel:step.bzl", "step")
 
 step(
@@ -9,11 +10,99 @@ step(
         "//conditions:default": [],
     }),
     deps = [
+        ":client_layer",
+        ":server_layer",
+    ],
+)
+
+USERS = [
+    "//bench:__subpackages__",
+    "//tests:__subpackages__",
+    "//tools:__subpackages__",
+]
+
+layers(
+    name = "layers",
+    # From the bottom up.
+    # buildifier: disable=unsorted-dict-items
+    layers = {
+        "system_layer": {
+            "hdrs": [
+                "address.h",
+                "descriptor.h",
+                "descriptors.h",
+                "epoll.h",
+                "error.h",
+                "line_writer.h",
+                "socket_calls.h",
+            ],
+        },
+        "socket_layer": {
+            "hdrs": [
+                "discard.h",
+                "io_driver.h",
+                "listener.h",
+                "reactor.h",
+                "sender.h",
+                "socket.h",
+                "stop_reading.h",
+                "tcp_stream.h",
+                "wait_list.h",
+            ],
+            "on": "system_layer",
+        },
+        "protocol_layer": {
+            "hdrs": [
+                "codec.h",
+                "little_endian.h",
+                "protocol.h",
+                "quote.h",
+                "receiver.h",
+                "request_reader.h",
+                "utf8.h",
+            ],
+            "on": "socket_layer",
+        },
+        "server_layer": {
+            "hdrs": [
+                "acceptor.h",
+                "any_worker.h",
+                "blocking_handler.h",
+                "handler.h",
+                "mode.h",
+                "polling_worker.h",
+                "refusal.h",
+                "server.h",
+                "server_config.h",
+                "thread_worker.h",
+                "worker.h",
+            ],
+            "on": "protocol_layer",
+        },
+        "client_layer": {
+            "hdrs": [
+                "client.h",
+                "console.h",
+                "tally.h",
+            ],
+            "on": "protocol_layer",
+        },
+    },
+    visibility = USERS,
+    deps = [
         "//step01_threads:lib",
         "//step02_future:lib",
         "//step03_combinators:lib",
         "//step04_executor:lib",
+        "//trace:hook",
     ],
+)
+
+# For the guide and the benchmark, which need nothing else of the runtime.
+cc_library(
+    name = "descriptor",
+    hdrs = ["descriptor.h"],
+    visibility = USERS,
 )
 
 config_setting(
@@ -44,7 +133,7 @@ config_setting(
             "//tests:__subpackages__",
         ],
         deps = [
-            ":lib",
+            ":%s_layer" % program,
             "//tools/demo",
         ],
     )
