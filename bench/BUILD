@@ -3,7 +3,10 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 cc_library(
     name = "lib",
     hdrs = glob(["*.h"]),
-    deps = ["//tools/cli"],
+    deps = [
+        "//step05_server:descriptor",
+        "//tools/cli",
+    ],
 )
 
 # The peers are data: the benchmark builds them itself, where their libraries are installed.

@@ -130,14 +130,16 @@ class MockServer {
 
  private:
   void answer(const std::string& reply) {
-    const Fd client(accept(listener_.get(), nullptr, nullptr));
+    const int fd = accept(listener_.get(), nullptr, nullptr);
+    if (fd < 0) return;
+    const Descriptor client(fd, "accept");
     std::string request(kRequest.size(), '\0');
     recv(client.get(), request.data(), request.size(), MSG_WAITALL);
     EXPECT_EQ(request, std::string("\x01\0\0\0\x02\0\x0e\0\0\0", 10) + "Hello, server!");
     for (const char byte : reply) send(client.get(), &byte, 1, MSG_NOSIGNAL);
   }
 
-  Fd listener_{checked(socket(AF_INET, SOCK_STREAM, 0), "socket")};
+  Descriptor listener_{socket(AF_INET, SOCK_STREAM, 0), "socket"};
   std::uint16_t port_ = 0;
   std::jthread thread_;
 };
@@ -169,11 +171,11 @@ TEST(LoadGenerator, GivesUpOnASilentServer) {
   EXPECT_EQ(load.unanswered, 5U);
 }
 
-/// A "server" that announces `port`, and on SIGTERM runs `farewell`. The shell's own builtins do
+/// A "server" that announces `port`, and on SIGTERM runs `on_stop`. The shell's own builtins do
 /// it all, so no grandchild keeps the pipe open.
-Command pretend(std::uint16_t port, const std::string& farewell) {
+Command pretend(std::uint16_t port, const std::string& on_stop) {
   return {"sh", "-c",
-          "trap '" + farewell + "' TERM; echo Server listening on port " + std::to_string(port) +
+          "trap '" + on_stop + "' TERM; echo Server listening on port " + std::to_string(port) +
               "; while :; do :; done"};
 }
 

@@ -18,6 +18,7 @@
 #include "bench/system.h"
 #include "bench/text.h"
 #include "bench/workload.h"
+#include "step05_server/descriptor.h"
 
 namespace rt::bench {
 
@@ -69,7 +70,7 @@ class LoadGenerator {
   static constexpr std::uint32_t kSourceAddresses = 16;
 
   struct Slot {
-    Fd socket;
+    Descriptor socket;
     Clock::time_point began;
     std::size_t sent = 0;
   };
@@ -84,8 +85,8 @@ class LoadGenerator {
     return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK + offset)}, {}};
   }
 
-  Fd make_socket() {
-    Fd fd(checked(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "socket"));
+  Descriptor make_socket() {
+    Descriptor fd(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "socket");
     // Closing with a reset, once the server has closed, leaves no TIME_WAIT to slow the next run.
     const linger reset{1, 0};
     checked(setsockopt(fd.get(), SOL_SOCKET, SO_LINGER, &reset, sizeof reset), "SO_LINGER");
@@ -167,7 +168,7 @@ class LoadGenerator {
 
   std::uint16_t port_;
   Workload workload_;
-  Fd epoll_{checked(epoll_create1(EPOLL_CLOEXEC), "epoll_create1")};
+  Descriptor epoll_{epoll_create1(EPOLL_CLOEXEC), "epoll_create1"};
   std::vector<Slot> slots_;
   std::vector<Slot*> idle_;
   std::uint32_t sockets_made_ = 0;

@@ -10,9 +10,11 @@
 #include <csignal>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bench/system.h"
+#include "step05_server/descriptor.h"
 
 namespace rt::bench {
 
@@ -35,8 +37,8 @@ class Process {
     argv.push_back(nullptr);
     std::array<int, 2> ends{};
     checked(pipe2(ends.data(), O_CLOEXEC), "pipe2");
-    pipe_ = Fd(ends[0]);
-    const Fd write_end(ends[1]);
+    pipe_ = Descriptor(ends[0], "pipe2");
+    const Descriptor write_end(ends[1], "pipe2");
 
     const pid_t parent = getpid();
     pid_ = checked(fork(), "fork");
@@ -89,7 +91,7 @@ class Process {
  private:
   std::string name_;
   pid_t pid_ = 0;
-  Fd pipe_;
+  Descriptor pipe_;
   std::string output_;
 };
 

@@ -1,7 +1,7 @@
 #ifndef BENCH_SYSTEM_H_
 #define BENCH_SYSTEM_H_
 
-// The benchmark's own few wrappers around Linux. It uses nothing of the runtime that it measures.
+// The benchmark's own few wrappers around Linux.
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -9,7 +9,6 @@
 #include <cerrno>
 #include <chrono>
 #include <system_error>
-#include <utility>
 
 namespace rt::bench {
 
@@ -22,26 +21,6 @@ T checked(T result, const char* what) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), what);
   return result;
 }
-
-/// Owns a file descriptor.
-class Fd {
- public:
-  Fd() = default;
-  explicit Fd(int fd) : fd_(fd) {}
-  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
-  Fd& operator=(Fd other) noexcept {
-    std::swap(fd_, other.fd_);
-    return *this;
-  }
-  ~Fd() {
-    if (fd_ >= 0) close(fd_);
-  }
-
-  int get() const { return fd_; }
-
- private:
-  int fd_ = -1;
-};
 
 /// The time left, as poll and epoll_wait want it: rounded up, and never negative.
 inline int milliseconds_until(Clock::time_point deadline) {

@@ -28,7 +28,10 @@ cc_library(
     name = "lib",
     hdrs = glob(["*.h"]),
     visibility = ["//tests/learn:__pkg__"],
-    deps = ["//tools/cli"],
+    deps = [
+        "//step05_server:descriptor",
+        "//tools/cli",
+    ],
 )
 
 TABLE = "\n".join([

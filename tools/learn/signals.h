@@ -12,25 +12,10 @@
 #include <initializer_list>
 #include <vector>
 
+#include "step05_server/descriptor.h"
 #include "tools/learn/files.h"
 
 namespace rt::learn {
-
-/// Owns the descriptor that `call` returned, or throws if that call failed.
-class Descriptor {
- public:
-  Descriptor(int fd, const char* call) : fd_(fd) {
-    if (fd < 0) throw_errno(call);
-  }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { ::close(fd_); }
-
-  int get() const { return fd_; }
-
- private:
-  int fd_;
-};
 
 /// From its construction on, these signals have no effect but to queue up here.
 class Signals {
