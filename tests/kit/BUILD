@@ -1,25 +1,30 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools/bazel:check_recipe.bzl", "KIT_LINK_FLAGS")
+load("//tools/bazel:check_recipe.bzl", "KIT_FLAGS", "KIT_LINK_FLAGS")
+load("//tools/bazel:checks.bzl", "tsan_test")
 
 cc_library(
     name = "kit",
     testonly = True,
     srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
+        ["**/*.cc"],
+        exclude = ["**/*_test.cc"],
     ),
     hdrs = glob(
-        ["*.h"],
+        ["**/*.h"],
         exclude = ["scripted_network.h"],
     ),
+    copts = KIT_FLAGS,
     linkopts = KIT_LINK_FLAGS,
     visibility = ["//visibility:public"],
     deps = [
         "//step02_future:lib",
         "//step04_executor:lib",
+        "//tools/cli",
+        "//tools/trace",
         "//trace:hook",
         "@googletest//:gtest",
     ],
+    alwayslink = True,  # The explorer stands in for calls that only the shared libraries make.
 )
 
 # Apart, so that the checks of earlier steps don't depend on step 5.
@@ -56,6 +61,15 @@ cc_test(
         "//step02_future:lib",
         "//step04_executor:lib",
         "//trace:hook",
+        "@googletest//:gtest",
+    ],
+)
+
+tsan_test(
+    name = "explorer_test",
+    srcs = ["explorer/explorer_test.cc"],
+    deps = [
+        ":kit",
         "@googletest//:gtest",
     ],
 )

@@ -9,6 +9,9 @@
 #include <string>
 #include <string_view>
 
+#include "tests/kit/explorer/backstage.h"
+#include "tests/kit/explorer/scheduler.h"
+#include "tests/kit/explorer/transcript.h"
 #include "tests/kit/report.h"
 #include "tests/kit/verdict.h"
 
@@ -37,18 +40,27 @@ void begin_test(std::string_view name) {
   const std::lock_guard lock(journal_mutex);
   journal().test.assign(name);
   journal().step_count = 0;
+  journal().scenarios = 0;
   ++journal().tests_begun;
   journal().patience = 1;
 }
 
-void clear_steps() {
-  const std::lock_guard lock(journal_mutex);
-  journal().step_count = 0;
+void begin_schedule(std::string_view ticket) {
+  journal().ticket.assign(ticket);
+  ++journal().tests_begun;
+  explorer::clear_transcript();
+}
+
+void end_schedule() {
+  journal().ticket.assign("");
+  explorer::clear_transcript();
 }
 
 void allow_longer(int times) { journal().patience = times; }
 
 void step(std::string_view what_happens) {
+  if (explorer::this_thread())
+    return explorer::tell(explorer::Topic::kStory, nullptr, what_happens);
   const std::lock_guard lock(journal_mutex);
   Journal& log = journal();
   if (log.step_count > 0) {
@@ -64,6 +76,7 @@ void step(std::string_view what_happens) {
 }
 
 void fail(const Mistake& mistake, std::string_view detail) {
+  const explorer::Unseen unseen;
   journal_mutex.lock();  // For good: the first mistake is the one reported.
   journal().finding.mistake = mistake;
   journal().finding.detail.assign(detail);
@@ -73,7 +86,13 @@ void fail(const Mistake& mistake, std::string_view detail) {
   std::abort();  // Where a debugger stops.
 }
 
+void fail_by_symptom(const Mistake& symptom, std::string_view detail) {
+  journal().by_symptom = true;
+  fail(symptom, detail);
+}
+
 void remark(std::string_view could_do_better) {
+  const explorer::Unseen unseen;
   expect(exercise().is_learners(), {"a contract not kept in full"}, could_do_better);
   static std::set<std::string> made;
   const std::lock_guard lock(journal_mutex);

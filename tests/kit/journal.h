@@ -57,6 +57,7 @@ struct Journal {
   bool watched = false;
   bool finished = false;
   bool failed = false;
+  bool by_symptom = false;
   std::atomic<bool> locked_twice = false;  // A thread has locked a mutex that it holds.
   Finding finding;
   Text<200> test;
@@ -68,6 +69,14 @@ struct Journal {
   std::array<Finding, kSuspects> suspects;
   int polls_under_way = 0;
   std::atomic<int> executors_under_way{0};
+
+  int scenarios = 0;  // Begun in this test.
+  int schedules = 0;  // Passed in all the tests.
+  Text<400> ticket;   // Of the schedule under way, if there is one.
+  Text<100> unfollowed;
+  const void* culprit = nullptr;  // In a block that was leaked, or used or freed too late.
+  std::atomic<int> thread_with_the_turn{0};
+  std::atomic<bool> others_could_run{false};
 };
 
 Journal& journal();
@@ -76,7 +85,13 @@ const Exercise& exercise();
 
 /// Clears the step log and restarts the watchdog's limits.
 void begin_test(std::string_view name);
-void clear_steps();
+
+/// Each schedule has the watchdog's limits to itself.
+void begin_schedule(std::string_view ticket);
+void end_schedule();
+
+/// Like `fail`, for what is only a symptom: a `Suspect` in scope names the mistake.
+[[noreturn]] void fail_by_symptom(const Mistake& symptom, std::string_view detail);
 
 /// Brackets a poll that the kit makes, so that a hang inside it is called a blocked executor.
 class PollUnderWay {

@@ -5,12 +5,10 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <functional>
-#include <initializer_list>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -29,7 +27,7 @@
 #include "tests/kit/bytes.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
-#include "tests/kit/race.h"
+#include "tests/kit/reports.h"
 #include "tests/kit/script.h"
 #include "tests/kit/test_waker.h"
 #include "tests/kit/threads.h"
@@ -41,25 +39,6 @@
 
 namespace rt::kit {
 namespace {
-
-Outcome outcome_of(const std::function<void()>& body, const Limits& limits = {}) {
-  return watch(
-      [&] {
-        body();
-        return 0;
-      },
-      limits);
-}
-
-void expect_report(const std::function<void()>& body, std::initializer_list<const char*> phrases,
-                   const Limits& limits = {}) {
-  const Outcome outcome = outcome_of(body, limits);
-  ASSERT_FALSE(outcome.passed) << outcome.text;
-  for (const char* phrase : phrases) {
-    ASSERT_TRUE(outcome.text.contains(phrase)) << "No \"" << phrase << "\" in:\n" << outcome.text;
-  }
-  ASSERT_LT(outcome.text.size(), 20'000U);
-}
 
 /// A probe of a future whose poll does `action` and returns Pending.
 auto probe_of(std::function<void(Context&)> action) {
@@ -313,42 +292,6 @@ TEST(Threads, OnTraceActsJustBeforeAPark) {
     if (event.kind == trace::Kind::kPark) parker.unpark();
   });
   EXPECT_TRUE(parker.park_for(std::chrono::seconds(0)));
-}
-
-TEST(Race, HitsTheGapBetweenATestAndASleep) {
-  const auto ring = [](bool with_lock) {
-    for (Race race; race.next();) {
-      std::mutex mutex;
-      std::condition_variable changed;
-      std::atomic<bool> rung = false;
-      const auto sleeper = [&] {
-        std::unique_lock lock(mutex);
-        changed.wait(lock, [&] { return rung.load(); });
-      };
-      const auto ringer = [&] {
-        std::unique_lock lock(mutex, std::defer_lock);
-        if (with_lock) lock.lock();
-        rung = true;
-        changed.notify_one();
-      };
-      race.run({"the sleeper", sleeper}, {"the ringer", ringer});
-    }
-  };
-  const Outcome outcome = outcome_of([&] { ring(true); });
-  EXPECT_TRUE(outcome.passed) << outcome.text;
-  expect_report([&] { ring(false); }, {"a wake lost", "just before it waits"});
-}
-
-TEST(Race, WakesAWaitSpuriously) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  int tests = 0;
-  wake_spuriously(2);
-  std::condition_variable().wait(lock, [&] { return ++tests == 3; });
-  EXPECT_EQ(tests, 3);
-  wake_spuriously(1);
-  EXPECT_EQ(std::condition_variable().wait_for(lock, std::chrono::hours(1)),
-            std::cv_status::no_timeout);
 }
 
 TEST(VirtualDriver, JumpsToWhateverComesFirst) {

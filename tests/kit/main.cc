@@ -1,7 +1,9 @@
 // Runs a check's tests under the watchdog, quietly, and stops at the first failure.
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -9,17 +11,27 @@
 #include <string>
 #include <string_view>
 
+#include "tests/kit/examiner.h"
+#include "tests/kit/explorer/backstage.h"
+#include "tests/kit/explorer/plan.h"
+#include "tests/kit/explorer/transcript.h"
 #include "tests/kit/journal.h"
+#include "tests/kit/procfs.h"
 #include "tests/kit/test_waker.h"
 #include "tests/kit/verdict.h"
 #include "tests/kit/watchdog.h"
 
-// Null unless the program is built with AddressSanitizer.
+// Null unless the program is built with a sanitizer that has them.
 extern "C" [[gnu::weak]] int __lsan_do_recoverable_leak_check();
+extern "C" [[gnu::weak]] void __sanitizer_set_death_callback(void (*)());
 
 // A waker that points at a local of a call that has returned is a common mistake, and g++ 12
 // doesn't look for it unless asked.
 extern "C" const char* __asan_default_options() { return "detect_stack_use_after_return=1"; }
+
+// The explorer finds a deadlock by running into it. TSan's guess takes a new mutex for the one that
+// last lay at its address.
+extern "C" const char* __tsan_default_options() { return "halt_on_error=1:detect_deadlocks=0"; }
 
 namespace rt::kit {
 namespace {
@@ -52,7 +64,14 @@ void leave_receipt(const testing::UnitTest& tests) {
   std::ofstream(path) << tests.successful_test_count() << ' ' << tests.total_test_count() << '\n';
 }
 
+std::string with_commas(int number) {
+  std::string text = std::to_string(number);
+  for (auto end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
+  return text;
+}
+
 int run_tests() {
+  if (const auto& ticket = explorer::plan().replay) GTEST_FLAG_SET(filter, ticket->test);
   testing::UnitTest& tests = *testing::UnitTest::GetInstance();
   delete tests.listeners().Release(tests.listeners().default_result_printer());
   tests.listeners().Append(new Listener);
@@ -64,24 +83,59 @@ int run_tests() {
   const std::string name(exercise().name.empty() ? "Done" : exercise().name);
   std::printf("%s: %d passed", name.c_str(), tests.successful_test_count());
   if (tests.skipped_test_count() > 0) std::printf(", %d skipped", tests.skipped_test_count());
+  if (const int tried = journal().schedules; tried > 0) {
+    std::printf(", %s schedule%s tried", with_commas(tried).c_str(), tried == 1 ? "" : "s");
+  }
   std::printf("\n");
   return status;
+}
+
+/// A failure aborts where it is found, which is where a debugger stops.
+int run_unwatched() {
+  if (explorer::plan().replay) explorer::start_recording();
+  if (__sanitizer_set_death_callback != nullptr && has_debugger(getpid())) {
+    __sanitizer_set_death_callback(std::abort);
+  }
+  return run_tests();
+}
+
+/// Takes `argument` into the explorer's plan, if it is one of its flags.
+void read_flag(std::string_view argument) {
+  explorer::Plan& plan = explorer::plan();
+  const std::string_view name = argument.substr(0, argument.find('='));
+  const std::string value(argument.substr(std::min(name.size() + 1, argument.size())));
+  const auto refuse = [&](const char* wanted) {
+    std::printf("%s takes %s, not '%s'\n", std::string(name).c_str(), wanted, value.c_str());
+    std::exit(2);
+  };
+  if (name == "--no_explorer") plan.plain = true;
+  if (name == "--trace") {
+    if (value.empty()) refuse("a file, as in --trace=run.html");
+    plan.trace_file = value;
+  }
+  if (name == "--schedule") {
+    plan.replay = explorer::parse_ticket(value);
+    if (!plan.replay) refuse("what a failure printed, as in --schedule=Suite.Test:1:tsan:3.1");
+    // A check is two programs, and a schedule belongs to one of them.
+    if (plan.replay->with_atomics != explorer::sees_atomics()) plan.replay.reset();
+  }
 }
 
 }  // namespace
 }  // namespace rt::kit
 
 int main(int argc, char** argv) {
-  bool watched = true;
+  bool watched = !rt::kit::has_debugger(getpid());
   for (const std::string_view argument : std::span(argv, argc)) {
+    rt::kit::read_flag(argument);
     // A death test starts this program again, and must see it die.
     if (argument == "--no_watchdog" || argument.starts_with("--gtest_internal_run_death_test")) {
       watched = false;
     }
   }
   testing::InitGoogleTest(&argc, argv);
-  if (!watched) return rt::kit::run_tests();
-  const rt::kit::Outcome outcome = rt::kit::watch(rt::kit::run_tests);
+  if (!watched) return rt::kit::run_unwatched();
+  const rt::kit::Outcome outcome = rt::kit::examine(rt::kit::run_tests);
   std::fwrite(outcome.text.data(), 1, outcome.text.size(), stdout);
   std::fflush(stdout);
   std::_Exit(outcome.passed ? 0 : 1);  // No exit handler of the learner's gets to change this.

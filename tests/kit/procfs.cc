@@ -81,6 +81,32 @@ std::vector<ThreadState> threads_of(int process) {
   return threads;
 }
 
+std::string system_call_of(int process, int thread) {
+  const long number =
+      std::strtol(read_file(folder_of(process, thread) + "syscall").c_str(), nullptr, 10);
+  switch (number) {
+    case SYS_read:
+      return "read";
+    case SYS_recvfrom:
+      return "recv";
+#ifdef SYS_poll
+    case SYS_poll:
+#endif
+    case SYS_ppoll:
+      return "poll";
+    case SYS_pselect6:
+      return "select";
+    case SYS_epoll_pwait:
+      return "epoll_pwait";
+    case SYS_clock_nanosleep:
+      return "clock_nanosleep";
+    case SYS_futex:
+      return "futex";
+    default:
+      return "system call " + std::to_string(number);
+  }
+}
+
 bool has_children(int process) {
   std::string children;
   for (const int id : thread_ids(process)) {
@@ -98,6 +124,10 @@ double cpu_seconds(int process) {
 
 std::int64_t resident_mebibytes(int process) {
   return number_after(read_file(folder_of(process) + "status"), "\nVmRSS:") / 1024;
+}
+
+bool has_debugger(int process) {
+  return number_after(read_file(folder_of(process) + "status"), "\nTracerPid:") != 0;
 }
 
 }  // namespace rt::kit

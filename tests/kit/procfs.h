@@ -6,6 +6,7 @@
 #define TESTS_KIT_PROCFS_H_
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace rt::kit {
@@ -27,9 +28,14 @@ struct ThreadState {
 };
 
 std::vector<ThreadState> threads_of(int process);
+
+/// The system call that a thread is asleep in, by name if it is one of the usual ones.
+std::string system_call_of(int process, int thread);
+
 bool has_children(int process);
 double cpu_seconds(int process);
 std::int64_t resident_mebibytes(int process);
+bool has_debugger(int process);
 
 }  // namespace rt::kit
 

@@ -39,12 +39,6 @@ void pass_point(const char* before) {
   hold->gate.wait();
 }
 
-/// glibc records the owner in every mutex, though a plain one never looks at it.
-bool would_wait_for_itself(pthread_mutex_t& mutex) {
-  const int owner = std::atomic_ref(mutex.__data.__owner).load(std::memory_order_relaxed);
-  return owner != 0 && owner == gettid() && mutex.__data.__kind == PTHREAD_MUTEX_NORMAL;
-}
-
 bool really_waits() {
   if (spurious_wakes_left > 0) {
     --spurious_wakes_left;
@@ -59,7 +53,6 @@ bool really_waits() {
 bool Race::next() {
   if (!held_) return false;
   ++round_;
-  clear_steps();
   return true;
 }
 
@@ -91,10 +84,7 @@ void Race::run(const Runner& first, const Runner& rival) {
 
 struct Tripwire::State : Hold {};
 
-Tripwire::Tripwire(int point) : state_(std::make_unique<State>()) {
-  state_->points_left = point;
-  clear_steps();
-}
+Tripwire::Tripwire(int point) : state_(std::make_unique<State>()) { state_->points_left = point; }
 
 Tripwire::~Tripwire() = default;
 
@@ -124,7 +114,6 @@ TimedWaitFunction wrapped_timed_wait asm("__wrap_pthread_cond_clockwait");
 
 int wrapped_lock(pthread_mutex_t* mutex) {
   pass_point("takes a lock");
-  if (would_wait_for_itself(*mutex)) journal().locked_twice = true;
   return real_lock(mutex);
 }
 

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "tests/kit/coroutine_traps.h"
+#include "tests/kit/explorer/plan.h"
+#include "tests/kit/explorer/story.h"
 #include "tests/kit/journal.h"
 #include "tests/kit/mistakes.h"
 
@@ -46,6 +48,18 @@ bool worth_rereading(std::string_view section) {
   return !section.empty() && section != own && (own.empty() || chapter(section) <= chapter(own));
 }
 
+std::string how_to_replay(std::string_view ticket) {
+  const std::string flag = "--schedule=" + std::string(ticket);
+  if (!exercise().is_learners()) return "Replay: add --test_arg=" + flag + "\n";
+  std::string target(exercise().name);
+  target[target.find('/')] = ':';
+  return "Replay: ./bazelw run //tests/" + target + " -- " + flag +
+         "\n        Add --trace=run.html to watch it in the player, or stop in it with a debugger:"
+         "\n        gdb --args bazel-bin/tests/" +
+         std::string(exercise().name) + (ticket.contains(":tsan") ? "_tsan " : "_asan ") + flag +
+         "\n";
+}
+
 bool mentions_traps = false;
 
 bool may_be_a_trap(const Mistake& mistake) {
@@ -65,10 +79,17 @@ std::string_view take_line(std::string_view& text) {
 
 std::string report(const Journal& journal, const Mistake& mistake, std::string_view detail) {
   std::string text = "\nTest: " + std::string(journal.test.view()) + "\n" + step_log(journal);
+  const std::vector<explorer::Line> story = explorer::story_of_transcript(journal.culprit);
+  if (!story.empty()) text += "\nThe shortest schedule that fails:\n" + to_table(story);
   text += "\nFAILED";
   if (!exercise().name.empty()) text.append(" ").append(exercise().name);
   text.append(": ").append(mistake.name).append("\n").append(paragraph(detail));
   if (!mistake.rule.empty()) text.append("Rule:   ").append(mistake.rule).append("\n");
+  if (believes_a_spurious_wake(story)) {
+    text +=
+        "Note:   This schedule has a spurious wake-up. A wait can end for no reason, so test the\n"
+        "        state again: wait in a loop, or with a predicate.\n";
+  }
   if (may_be_a_trap(mistake)) {
     text +=
         "Note:   This may be one of the g++ 12 traps, which break correct coroutines. Never\n"
@@ -81,6 +102,10 @@ std::string report(const Journal& journal, const Mistake& mistake, std::string_v
   if (!exercise().name.empty()) {
     text.append("Reread: ").append(exercise().section).append("\n");
     text.append("Edit:   ").append(exercise().file).append("\n");
+  }
+  if (!journal.ticket.view().empty()) text += how_to_replay(journal.ticket.view());
+  if (!story.empty() && !explorer::plan().trace_file.empty()) {
+    text += save_for_the_player(story, std::string(mistake.name), explorer::plan().trace_file);
   }
   return text;
 }

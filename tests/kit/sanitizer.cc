@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-constexpr std::string_view kOwnership = "Whatever is allocated is freed once, after its last use.";
 constexpr Mistake kDangling{"a dangling reference",
                             "What outlives a call owns its data, and doesn't borrow it."};
 
@@ -25,13 +24,11 @@ struct Translation {
 
 // The first phrase that occurs in the report's opening line decides.
 constexpr std::array kTranslations = std::to_array<Translation>({
-    {"double-free", {{"memory freed twice", kOwnership}, "Two owners freed the same memory."}},
+    {"double-free", {kDoubleFree, "Two owners freed the same memory."}},
     {"heap-use-after-free",
-     {{"memory used after it was freed", kOwnership},
-      "Something still pointed at an object whose owner had already destroyed it."}},
+     {kUseAfterFree, "Something still pointed at an object whose owner had already destroyed it."}},
     {"stack-use-after", {kDangling, "A local variable was used after its scope had ended."}},
-    {"detected memory leaks",
-     {{"memory leaked", kOwnership}, "Something was allocated and never freed."}},
+    {"detected memory leaks", {kLeak, "Something was allocated and never freed."}},
     {"new-delete-type-mismatch",
      {{"an object deleted as the wrong type", "A base class needs a virtual destructor."},
       "The destructor of the object's real type never ran."}},
@@ -45,7 +42,6 @@ constexpr std::array kTranslations = std::to_array<Translation>({
     {"SEGV", {{"a crash"}, "The program followed a null or stray pointer."}},
     {"data race",
      {kDataRace, "This is a data race: two threads touched it, with nothing to order them."}},
-    {"lock-order-inversion", {kDeadlock, "Two locks are taken in both orders."}},
     {"runtime error", {{"undefined behaviour"}, "The program did what C++ gives no meaning to."}},
 });
 

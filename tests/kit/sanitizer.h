@@ -12,7 +12,14 @@ namespace rt::kit {
 
 inline constexpr Mistake kDataRace{
     "shared state used without its lock",
-    "Data that threads share is read and written with its lock held."};
+    "Data that threads share is used with its lock held, or is passed on by a release and an "
+    "acquire."};
+
+inline constexpr std::string_view kOwnership =
+    "Whatever is allocated is freed once, after its last use.";
+inline constexpr Mistake kLeak{"memory leaked", kOwnership};
+inline constexpr Mistake kDoubleFree{"memory freed twice", kOwnership};
+inline constexpr Mistake kUseAfterFree{"memory used after it was freed", kOwnership};
 
 /// Where the line that opens a sanitizer's report starts in `output`, or npos.
 std::size_t find_sanitizer_report(std::string_view output);

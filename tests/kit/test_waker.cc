@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "step02_future/raw_waker.h"
+#include "tests/kit/explorer/backstage.h"
+#include "tests/kit/explorer/scheduler.h"
 #include "tests/kit/mistakes.h"
 #include "tests/kit/verdict.h"
 
@@ -20,6 +22,7 @@ struct TestWaker::Account {
   int shares = 0;
   std::array<int, 4> calls{};
   std::array<std::function<void()>, 4> actions{};
+  std::mutex mutex{};
 };
 
 namespace {
@@ -27,16 +30,33 @@ namespace {
 std::mutex accounts_mutex;
 std::deque<TestWaker::Account> accounts;
 
+/// Under the explorer, each look at an account and each entry in it is a single step.
+class Opened {
+ public:
+  explicit Opened(TestWaker::Account& account) : lock_(account.mutex, std::defer_lock) {
+    explorer::touch(&account);
+    const explorer::Backstage backstage;
+    lock_.lock();
+  }
+  ~Opened() {
+    const explorer::Backstage backstage;
+    lock_.unlock();
+  }
+
+ private:
+  std::unique_lock<std::mutex> lock_;
+};
+
 std::size_t index(Call call) { return static_cast<std::size_t>(call); }
 std::size_t action_index(Call call) { return index(call == Call::kWakeByRef ? Call::kWake : call); }
 
-void record(Call call, void* data) {
+/// Returns the action that is due.
+std::function<void()> enter(Call call, TestWaker::Account& account) {
   constexpr std::array kVerbs{" is cloned", " is woken, which releases it",
                               " is woken by reference", " is dropped"};
-  auto& account = *static_cast<TestWaker::Account*>(data);
   const bool wakes = call == Call::kWake || call == Call::kWakeByRef;
   const bool releases = call == Call::kWake || call == Call::kDrop;
-  std::unique_lock lock(accounts_mutex);
+  const Opened opened(account);
   if (account.log == TestWaker::Log::kEveryCall || account.shares == 0) {
     step(account.name + kVerbs[index(call)]);
   } else if (wakes) {
@@ -49,9 +69,11 @@ void record(Call call, void* data) {
   ++account.calls[index(call)];
   if (call == Call::kClone) ++account.shares;
   if (releases) --account.shares;
-  const std::function<void()> action = std::exchange(account.actions[action_index(call)], {});
-  lock.unlock();
-  if (action) action();
+  return std::exchange(account.actions[action_index(call)], {});
+}
+
+void record(Call call, void* data) {
+  if (const auto action = enter(call, *static_cast<TestWaker::Account*>(data))) action();
 }
 
 constexpr RawWakerVTable kVTable{
@@ -68,12 +90,15 @@ constexpr RawWakerVTable kVTable{
 }  // namespace
 
 TestWaker::TestWaker(std::string name, Log log) {
+  const explorer::Unseen unseen;
   const std::lock_guard lock(accounts_mutex);
-  account_ = &accounts.emplace_back(Account{.name = std::move(name), .log = log});
+  account_ = &accounts.emplace_back();
+  account_->name = std::move(name);
+  account_->log = log;
 }
 
 RawWaker TestWaker::raw() const {
-  const std::lock_guard lock(accounts_mutex);
+  const Opened opened(*account_);
   ++account_->shares;
   return {account_, &kVTable};
 }
@@ -81,27 +106,37 @@ RawWaker TestWaker::raw() const {
 const std::string& TestWaker::name() const { return account_->name; }
 
 int TestWaker::calls(Call call) const {
-  const std::lock_guard lock(accounts_mutex);
+  const Opened opened(*account_);
   return account_->calls[index(call)];
 }
 
 int TestWaker::shares() const {
-  const std::lock_guard lock(accounts_mutex);
+  const Opened opened(*account_);
   return account_->shares;
 }
 
 void TestWaker::on_next(Call call, std::function<void()> action) const {
-  const std::lock_guard lock(accounts_mutex);
+  const Opened opened(*account_);
   account_->actions[action_index(call)].swap(action);
 }
 
-void expect_no_waker_leaked() {
+void expect_no_waker_leaked(std::size_t first) {
+  const explorer::Unseen unseen;
   const std::lock_guard lock(accounts_mutex);
-  for (const TestWaker::Account& account : accounts) {
+  for (std::size_t number = first; number < accounts.size(); ++number) {
+    const TestWaker::Account& account = accounts[number];
     if (account.shares == 0) continue;
     fail(kWakerLeaked, "The test is over and all its objects are destroyed, but " + account.name +
                            " still has " + std::to_string(account.shares) + " share(s) out.");
   }
+}
+
+WakerScope::WakerScope() : first_(accounts.size()) {}
+
+WakerScope::~WakerScope() {
+  expect_no_waker_leaked(first_);
+  const explorer::Unseen unseen;
+  while (accounts.size() > first_) accounts.pop_back();
 }
 
 }  // namespace rt::kit

@@ -2,6 +2,7 @@
 #ifndef TESTS_KIT_TEST_WAKER_H_
 #define TESTS_KIT_TEST_WAKER_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -44,7 +45,19 @@ class TestWaker {
 };
 
 /// The kit calls this after each test.
-void expect_no_waker_leaked();
+void expect_no_waker_leaked(std::size_t first = 0);
+
+/// Brackets a schedule, whose wakers are checked and forgotten at its end.
+class WakerScope {
+ public:
+  WakerScope();
+  WakerScope(const WakerScope&) = delete;
+  WakerScope& operator=(const WakerScope&) = delete;
+  ~WakerScope();
+
+ private:
+  std::size_t first_;
+};
 
 }  // namespace rt::kit
 

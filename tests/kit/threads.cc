@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <condition_variable>
 #include <ctime>
 #include <functional>
@@ -15,6 +16,8 @@
 #include <utility>
 #include <vector>
 
+#include "tests/kit/explorer/backstage.h"
+#include "tests/kit/explorer/scheduler.h"
 #include "tests/kit/journal.h"
 #include "tests/kit/mistakes.h"
 #include "tests/kit/procfs.h"
@@ -23,6 +26,9 @@
 
 namespace rt::kit {
 namespace {
+
+using explorer::Backstage;
+using explorer::following;
 
 constexpr double kSpinSeconds = 0.5;
 constexpr int kNapsSeen = 500;
@@ -67,6 +73,7 @@ std::mutex hook_mutex;
 std::shared_ptr<Hook> current_hook;
 
 void set_hook(std::shared_ptr<Hook> hook) {
+  const Backstage backstage;
   const std::lock_guard lock(hook_mutex);
   current_hook.swap(hook);
 }
@@ -74,46 +81,66 @@ void set_hook(std::shared_ptr<Hook> hook) {
 void hear(const trace::Event& event) {
   thread_local bool inside = false;
   if (inside) return;
-  std::unique_lock lock(hook_mutex);
-  std::shared_ptr<Hook> hook = current_hook;
-  lock.unlock();
-  inside = true;
+  std::shared_ptr<Hook> hook;
+  // TSan can't see this file's reference counts, but it does see the lock.
+  const auto hold = [&](bool wanted) {
+    const Backstage backstage;
+    const std::lock_guard lock(hook_mutex);
+    hook = wanted ? current_hook : nullptr;
+    inside = wanted;
+  };
+  hold(true);
   if (hook) (*hook)(event);
-  inside = false;
-  lock.lock();  // TSan can't see this file's reference counts, but it does see the lock.
-  hook.reset();
+  hold(false);
 }
 
 }  // namespace
 
-void settle() { settled_threads(); }
+void settle() {
+  if (following()) return explorer::wait_until_settled();
+  settled_threads();
+}
 
 struct Thread::State {
+  struct Progress {
+    int id = 0;
+    std::size_t number = 0;  // In the scenario.
+    bool done = false;
+  };
+
+  void note(bool done) {
+    const Backstage backstage;
+    const std::lock_guard lock(mutex);
+    progress = {gettid(), explorer::this_thread().value_or(0), done};
+  }
+
+  Progress look() {
+    const Backstage backstage;
+    const std::lock_guard lock(mutex);
+    return progress;
+  }
+
   std::string name;
   std::mutex mutex;
-  int id = 0;
-  bool done = false;
-  std::jthread thread;
+  Progress progress;
+  std::thread thread;
 };
 
 Thread::Thread(std::string name, std::function<void()> body) : state_(std::make_unique<State>()) {
   state_->name = std::move(name);
-  state_->thread = std::jthread([&state = *state_, body = std::move(body)] {
-    std::unique_lock lock(state.mutex);
-    state.id = gettid();
-    lock.unlock();
+  state_->thread = std::thread([&state = *state_, body = std::move(body)] {
+    state.note(false);
     body();
-    lock.lock();
-    state.done = true;
+    state.note(true);
   });
+  if (following()) explorer::name_newest_thread(state_->name);
 }
 
-Thread::~Thread() = default;
+Thread::~Thread() { state_->thread.join(); }
 
 bool Thread::done() const {
   settle();
-  const std::lock_guard lock(state_->mutex);
-  return state_->done;
+  return state_->look().done;
 }
 
 void Thread::expect_done(const Mistake& mistake, std::string_view detail) const {
@@ -123,14 +150,21 @@ void Thread::expect_done(const Mistake& mistake, std::string_view detail) const 
 }
 
 void Thread::expect_blocked(const Mistake& mistake, std::string_view detail) const {
-  const std::vector<ThreadState> threads = settled_threads();
-  const std::lock_guard lock(state_->mutex);
-  step(state_->name + (state_->done ? " has finished" : " is asleep"));
-  expect(!state_->done, mistake, detail);
-  for (const ThreadState& thread : threads) {
-    expect(thread.id != state_->id || thread.activity != Activity::kBlockedForAWhile, kSpinning,
-           state_->name + " sleeps with a timeout, so it keeps waking up to look.");
+  std::vector<ThreadState> threads;
+  if (following()) {
+    settle();
+  } else {
+    threads = settled_threads();
   }
+  const State::Progress progress = state_->look();
+  step(state_->name + (progress.done ? " has finished" : " is asleep"));
+  expect(!progress.done, mistake, detail);
+  const auto dozes = [&](const ThreadState& thread) {
+    return thread.id == progress.id && thread.activity == Activity::kBlockedForAWhile;
+  };
+  expect(following() ? !explorer::waits_with_a_timeout(progress.number)
+                     : std::ranges::none_of(threads, dozes),
+         kSpinning, state_->name + " sleeps with a timeout, so it keeps waking up to look.");
 }
 
 struct Gate::State {
@@ -142,13 +176,22 @@ struct Gate::State {
 Gate::Gate() : state_(std::make_unique<State>()) {}
 Gate::~Gate() = default;
 
+// Under the explorer each of these is one step, and no wait ends for no reason.
 void Gate::open() {
+  explorer::touch(this);
+  if (following()) explorer::notify(this, INT_MAX);
+  const Backstage backstage;
   const std::lock_guard lock(state_->mutex);
   state_->open = true;
   state_->opened.notify_all();
 }
 
 void Gate::wait() {
+  explorer::touch(this);
+  if (following() && !state_->open) {
+    explorer::await_notify({explorer::Act::kSleep, this}, {explorer::Act::kRead, this});
+  }
+  const Backstage backstage;
   std::unique_lock lock(state_->mutex);
   state_->opened.wait(lock, [&] { return state_->open; });
 }

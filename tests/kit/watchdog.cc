@@ -48,6 +48,7 @@ struct Symptom {
   Mistake mistake;
   std::string detail;
   bool hung = false;
+  std::string unfollowed{};  // Under the explorer: what the thread with the turn may be waiting in.
 };
 
 /// Looks at the child once a tick, and adds up the evidence against its current test.
@@ -73,7 +74,15 @@ class Monitor {
     if (cpu_seconds(child_) - cpu_before_ > limits_.cpu_seconds * patience) {
       return Symptom{{"an endless loop, or waiting by spinning", kSpinning.rule},
                      "The test kept a core busy without finishing, so it was stopped.",
-                     true};
+                     true,
+                     journal_.thread_with_the_turn != 0 && journal_.others_could_run
+                         ? "a loop that waits without a lock or an atomic that it can see"
+                         : ""};
+    }
+    if (const int thread = journal_.thread_with_the_turn;
+        thread != 0 && still_seconds_ > limits_.blocked_seconds) {
+      return Symptom{kDeadlock, "A thread is asleep where the explorer can't see.", true,
+                     "a wait in " + system_call_of(child_, thread)};
     }
     if (blocked_seconds_ > limits_.blocked_seconds) {
       return Symptom{kDeadlock, "Every thread is asleep, and none is left to wake another.", true};
@@ -107,6 +116,7 @@ class Monitor {
     const bool idle = doing(Activity::kRunning) == 0 && !has_children(child_);
     const bool blocked = doing(Activity::kBlocked) == std::ssize(threads) && threads == threads_;
     if (idle) idle_seconds_ += kTickSeconds;
+    still_seconds_ = idle && threads == threads_ ? still_seconds_ + kTickSeconds : 0;
     blocked_seconds_ = blocked ? blocked_seconds_ + kTickSeconds : 0;
     threads_ = std::move(threads);
   }
@@ -120,6 +130,7 @@ class Monitor {
   double cpu_before_ = 0;
   double idle_seconds_ = 0;
   double blocked_seconds_ = 0;
+  double still_seconds_ = 0;
   std::vector<ThreadState> threads_;
 };
 
@@ -188,9 +199,11 @@ std::string report_symptom(const Journal& journal, const Symptom& symptom) {
     const Finding& suspect = journal.suspects[journal.suspect_count - 1];
     // A lost wake explains a hang. A race that was found meanwhile is a fault of its own.
     if (suspect.mistake.name != kLostWake.name || symptom.mistake.name != kDataRace.name) {
-      return report(journal, suspect.mistake,
-                    std::string(suspect.detail.view()) + "\nIt showed as " +
-                        std::string(symptom.mistake.name) + ".\n" + symptom.detail);
+      std::string detail = std::string(suspect.detail.view()) + "\n";
+      if (suspect.mistake.name != symptom.mistake.name) {
+        detail += "It showed as " + std::string(symptom.mistake.name) + ".\n";
+      }
+      return report(journal, suspect.mistake, detail + symptom.detail);
     }
   }
   if (symptom.hung && journal.polls_under_way > 0) {
@@ -220,8 +233,9 @@ Outcome conclude(const Journal& journal, int status, std::string_view output,
                                  journal, {kLockedTwice, "It waits for itself, and so for ever."})};
   }
   if (journal.failed) {
-    return {false,
-            printed + report(journal, journal.finding.mistake, journal.finding.detail.view())};
+    const Symptom found{journal.finding.mistake, std::string(journal.finding.detail.view())};
+    return {false, printed + (journal.by_symptom ? report_symptom(journal, found)
+                                                 : report(journal, found.mistake, found.detail))};
   }
   if (stopped_for) return {false, printed + report_symptom(journal, *stopped_for)};
   if (journal.finished && status == 0) return {true, std::string(output)};
@@ -262,6 +276,8 @@ Outcome watch(const std::function<int()>& tests, const Limits& limits) {
   close(pipe[0]);
 
   Outcome outcome = conclude(shared, status, output, stopped_for);
+  outcome.ticket = shared.ticket.view();
+  outcome.unfollowed = stopped_for ? stopped_for->unfollowed : shared.unfollowed.view();
   munmap(memory, sizeof(Journal));
   return outcome;
 }

@@ -20,7 +20,9 @@ struct Limits {
 
 struct Outcome {
   bool passed = false;
-  std::string text;  // What the tests printed and, if they failed, the report.
+  std::string text;          // What the tests printed and, if they failed, the report.
+  std::string ticket{};      // The schedule in which they failed, if it was in one.
+  std::string unfollowed{};  // What the explorer could not follow, if that is why they ended.
 };
 
 /// Runs `tests` in a child process until it returns an exit status or passes a limit.

@@ -1,170 +1,233 @@
 #include "step01_threads/parker.h"
 
+#include <atomic>
 #include <chrono>
 #include <memory>
 #include <optional>
 #include <string_view>
 
 #include "tests/kit/check.h"
-#include "tests/kit/race.h"
+#include "tests/kit/explore.h"
 #include "tests/kit/threads.h"
 
 namespace rt::parker_test {
 
 using namespace std::chrono_literals;
+using kit::explore;
+using kit::together;
 
 constexpr kit::Mistake kNoToken{
     "a park that ends with no token",
     "There is at most one token. Only unpark puts it there, and each park takes it."};
-constexpr kit::Mistake kSpuriousWake{
-    "a spurious wake-up believed",
-    "A wait can end for no reason, so test the state again: wait in a loop, or with a predicate."};
+constexpr kit::Mistake kGaveUpEarly{
+    "a park_for that gives up early",
+    "Only the token or the end of the timeout ends park_for, and a wait can end for no reason."};
 constexpr kit::Mistake kUsedAfterUnlock{
     "a parker used after its token could be taken",
     "Whoever takes the token may destroy the parker at once, so notify before you unlock."};
 
 void unpark(Parker& parker) {
-  kit::step("the check calls unpark()");
+  kit::step("calls unpark()");
   parker.unpark();
 }
 
-kit::Thread park_on_a_thread(Parker& parker) {
-  kit::step("a thread calls park()");
-  return {"that thread", [&] { parker.park(); }};
+void park(Parker& parker) {
+  kit::step("calls park()");
+  parker.park();
+  kit::step("park() returns");
+}
+
+bool park_for(Parker& parker, std::chrono::nanoseconds timeout) {
+  kit::step("calls park_for()");
+  const bool took = parker.park_for(timeout);
+  kit::step(took ? "park_for() returns true" : "park_for() returns false");
+  return took;
 }
 
 /// A park must sleep now, and end at the next unpark.
 void expect_no_token(Parker& parker, std::string_view detail) {
-  const kit::Thread sleeper = park_on_a_thread(parker);
+  const kit::Thread sleeper("a sleeper", [&] { park(parker); });
   sleeper.expect_blocked(kNoToken, detail);
   unpark(parker);
   sleeper.expect_done(kit::kLostWake, "unpark() did not wake the thread that sleeps in park().");
 }
 
-TEST(Parker, SleepsUntilEachUnpark) {
-  Parker parker;
-  expect_no_token(parker, "park() returned, though nobody has called unpark().");
-  expect_no_token(parker, "The second park() returned at once: the first left the token behind.");
-}
-
 TEST(Parker, KeepsAnUnparkThatComesFirst) {
-  Parker parker;
-  unpark(parker);
-  park_on_a_thread(parker).expect_done(kit::kLostWake,
-                                       "unpark() came before park(), and was forgotten.");
-  expect_no_token(parker, "One unpark() let two park() calls through.");
-}
-
-TEST(Parker, CountsManyUnparksAsOne) {
-  Parker parker;
-  unpark(parker);
-  unpark(parker);
-  park_on_a_thread(parker).expect_done(kit::kLostWake, "Two unparks left no token.");
-  expect_no_token(parker, "Two unparks in a row let two park() calls through, not one.");
-}
-
-TEST(Parker, SharesNothingWithAnotherParker) {
-  Parker parker;
-  Parker other;
-  kit::step("the check calls unpark() on a different parker");
-  other.unpark();
-  expect_no_token(parker, "park() took another parker's token.");
+  explore([] {
+    Parker parker;
+    unpark(parker);
+    const kit::Suspect suspect(kit::kLostWake, "unpark() came before park(), and was forgotten.");
+    park(parker);
+  });
 }
 
 TEST(Parker, LosesNoUnparkWhileFallingAsleep) {
-  for (kit::Race race; race.next();) {
+  explore([] {
     Parker parker;
-    race.run({"park()", [&] { parker.park(); }}, {"unpark()", [&] { parker.unpark(); }});
-  }
-  for (kit::Race race; race.next();) {
-    Parker parker;
-    race.run({"unpark()", [&] { parker.unpark(); }}, {"park()", [&] { parker.park(); }});
-  }
+    together({{"the sleeper", [&] { park(parker); }}, {"the ringer", [&] { unpark(parker); }}});
+  });
 }
 
-TEST(Parker, SleepsOnAfterASpuriousWakeUp) {
-  Parker parker;
-  kit::step("a thread calls park(), and its wait ends with no notify");
-  const kit::Thread sleeper("that thread", [&] {
-    kit::wake_spuriously(2);
-    parker.park();
+TEST(Parker, SleepsUntilEachUnpark) {
+  explore([] {
+    Parker parker;
+    expect_no_token(parker, "park() returned, though nobody has called unpark().");
+    expect_no_token(parker, "The second park() returned with no second unpark().");
   });
-  sleeper.expect_blocked(kSpuriousWake, "park() returned, though nobody has called unpark().");
-  unpark(parker);
-  sleeper.expect_done(kit::kLostWake, "unpark() did not wake the thread that sleeps in park().");
+}
+
+TEST(Parker, TakesATokenThatIsThere) {
+  explore([] {
+    Parker parker;
+    unpark(parker);
+    park(parker);
+    expect_no_token(parker, "One unpark() let two park() calls through.");
+  });
+}
+
+TEST(Parker, CountsManyUnparksAsOne) {
+  explore([] {
+    Parker parker;
+    unpark(parker);
+    unpark(parker);
+    const kit::Suspect suspect(kit::kLostWake, "Two unparks left no token.");
+    park(parker);
+    expect_no_token(parker, "Two unparks in a row let two park() calls through, not one.");
+  });
+}
+
+TEST(Parker, SharesNothingWithAnotherParker) {
+  explore([] {
+    Parker parker;
+    Parker other;
+    const kit::Thread neighbour("a neighbour", [&] { other.park(); });
+    expect_no_token(parker, "park() returned, though nobody has called unpark().");
+    neighbour.expect_blocked(kNoToken, "park() took another parker's token.");
+    other.unpark();
+  });
 }
 
 TEST(Parker, ParkForGivesUpAfterItsTime) {
-  Parker parker;
-  const auto start = std::chrono::steady_clock::now();
-  kit::expect_equal(parker.park_for(20ms), false, "park_for(20ms) with no unpark", kNoToken);
-  kit::expect(std::chrono::steady_clock::now() - start >= 20ms, kNoToken,
-              "park_for(20ms) gave up before 20 ms had passed.");
-  kit::expect_equal(parker.park_for(0ms), false, "park_for(0ms) with no unpark", kNoToken);
-  expect_no_token(parker, "A park_for() that timed out left a token behind.");
+  for (const std::chrono::microseconds timeout : {0us, 300us, 20'500us}) {
+    explore([timeout] {
+      Parker parker;
+      const auto start = std::chrono::steady_clock::now();
+      kit::expect_equal(park_for(parker, timeout), false, "park_for() with no unpark", kNoToken);
+      kit::expect(std::chrono::steady_clock::now() - start >= timeout, kGaveUpEarly,
+                  "park_for() gave up before its time had passed.");
+      expect_no_token(parker, "A park_for() that timed out left a token behind.");
+    });
+  }
 }
 
 TEST(Parker, ParkForTakesATokenThatIsThere) {
-  Parker parker;
   for (const std::chrono::hours timeout : {1h, 0h}) {
-    unpark(parker);
-    bool took = false;
-    kit::step(timeout == 0h ? "a thread calls park_for(0h)" : "a thread calls park_for(1h)");
-    kit::Thread("that thread", [&] {
-      took = parker.park_for(timeout);
-    }).expect_done(kit::kLostWake, "unpark() came before park_for(), and was forgotten.");
-    kit::expect_equal(took, true, "what park_for() returns", kit::kLostWake);
-    expect_no_token(parker, "park_for() returned true, but left the token behind.");
+    explore([timeout] {
+      Parker parker;
+      unpark(parker);
+      const kit::Suspect suspect(kit::kLostWake,
+                                 "unpark() came before park_for(), and was forgotten.");
+      kit::expect_equal(park_for(parker, timeout), true, "what park_for() returns", kit::kLostWake);
+      expect_no_token(parker, "park_for() returned true, but left the token behind.");
+    });
   }
 }
 
 TEST(Parker, ParkForEndsAtAnUnpark) {
-  for (kit::Race race; race.next();) {
+  explore([] {
     Parker parker;
-    bool took = false;
-    race.run({"park_for(1h)", [&] { took = parker.park_for(1h); }},
-             {"unpark()", [&] { parker.unpark(); }});
-    kit::expect_equal(took, true, "what park_for() returns");
-    expect_no_token(parker, "park_for() returned true, but left the token behind.");
+    const auto sleep = [&] {
+      kit::expect(park_for(parker, 1h), kGaveUpEarly, "park_for(1h) returned false, and early.");
+    };
+    together({{"the sleeper", sleep}, {"the ringer", [&] { unpark(parker); }}});
+    kit::expect(!park_for(parker, 0s), kNoToken, "park_for() left the token behind.");
+  });
+}
+
+TEST(Parker, LosesNoUnparkAsParkForTimesOut) {
+  for (const std::chrono::milliseconds timeout : {0ms, 1ms}) {
+    explore([timeout] {
+      Parker parker;
+      bool took = false;
+      together({{"the sleeper", [&] { took = park_for(parker, timeout); }},
+                {"the ringer", [&] { unpark(parker); }}});
+      const bool left = park_for(parker, 0s);
+      kit::expect(took || left, kit::kLostWake,
+                  "park_for() returned false, yet the token is gone.");
+      kit::expect(!took || !left, kNoToken, "park_for() returned true, but left the token behind.");
+      expect_no_token(parker, "One unpark() let two parks through.");
+    });
   }
 }
 
-TEST(Parker, ParkForSleepsOnAfterASpuriousWakeUp) {
-  Parker parker;
-  kit::step("a thread calls park_for(1h), and its wait ends with no notify");
-  const kit::Thread sleeper("that thread", [&] {
-    kit::wake_spuriously(2);
-    parker.park_for(1h);
+// Each ringer leaves news first. Whichever unpark ends a park, the sleeper misses neither.
+TEST(Parker, LosesNeitherOfTwoUnparks) {
+  explore([] {
+    Parker parker;
+    std::atomic<int> news = 0;
+    const auto ring = [&] {
+      ++news;
+      unpark(parker);
+    };
+    const auto sleep = [&] {
+      for (int parks = 0; news < 2; ++parks) {
+        kit::expect(parks < 2, kNoToken, "Two unparks let three park() calls through.");
+        park(parker);
+      }
+    };
+    together({{"the sleeper", sleep}, {"one ringer", ring}, {"another ringer", ring}});
+    park_for(parker, 0s);
+    kit::expect(!park_for(parker, 0s), kNoToken, "Two unparks at once left two tokens.");
   });
-  kit::expect(!sleeper.done(), kSpuriousWake, "park_for() returned with no unpark, and early.");
-  unpark(parker);
-  sleeper.expect_done(kit::kLostWake, "unpark() did not wake the thread in park_for().");
 }
 
 // Only the parker orders these threads, so TSan sees any access that it leaves unguarded.
 TEST(Parker, PassesOnWhatWasWrittenBeforeTheUnpark) {
-  Parker parker;
-  std::optional<int> message;
-  const kit::Thread writer("the writer", [&] {
-    message = 42;
-    parker.unpark();
-  });
-  kit::settle();
-  parker.park();
-  kit::expect_equal(message.value_or(0), 42, "the message");
+  for (const bool timed : {false, true}) {
+    explore([timed] {
+      Parker parker;
+      std::optional<int> message;
+      const auto read = [&] {
+        if (!timed || !park_for(parker, 1ms)) park(parker);
+        kit::expect_equal(message.value_or(0), 42, "the message");
+      };
+      const auto write = [&] {
+        message = 42;
+        unpark(parker);
+      };
+      together({{"the reader", read}, {"the writer", write}});
+    });
+  }
 }
 
-// Likewise, TSan sees whatever unpark() does to the parker after it has let the token go.
-TEST(Parker, MayBeDestroyedAsSoonAsParkReturns) {
-  auto parker = std::make_unique<Parker>();
-  kit::step("a thread calls unpark()");
-  const kit::Thread ringer("that thread", [&bell = *parker] { bell.unpark(); });
-  kit::settle();
-  kit::step("the check calls park(), and then destroys the parker");
-  parker->park();
-  const kit::Suspect suspect(
-      kUsedAfterUnlock, "Nothing makes unpark() finish with the parker before park() returns.");
-  parker.reset();
+TEST(Parker, MayBeDestroyedAsSoonAsItsTokenIsTaken) {
+  for (const bool timed : {false, true}) {
+    explore([timed] {
+      auto parker = std::make_unique<Parker>();
+      const kit::Suspect suspect(
+          kUsedAfterUnlock, "Nothing makes unpark() finish with the parker before park() returns.");
+      const auto sleep = [&] {
+        if (!timed || !park_for(*parker, 1ms)) park(*parker);
+        kit::step("destroys the parker");
+        parker.reset();
+      };
+      together({{"the sleeper", sleep}, {"the ringer", [&bell = *parker] { unpark(bell); }}});
+    });
+  }
+}
+
+TEST(Parker, KeepsItsTokenThroughALongRun) {
+  Parker parker;
+  for (const int unparks : {255, 256, 65'536}) {
+    for (int call = 0; call < unparks; ++call) unpark(parker);
+    kit::expect(park_for(parker, 0s), kit::kLostWake, "Many unparks left no token.");
+    kit::expect(!park_for(parker, 0s), kNoToken, "Many unparks left more than one token.");
+  }
+  for (int round = 0; round < 70'000; ++round) {
+    parker.unpark();
+    parker.park();
+  }
+  kit::expect(!park_for(parker, 0s), kNoToken, "After 70,000 parks, one left its token behind.");
 }
 
 }  // namespace rt::parker_test

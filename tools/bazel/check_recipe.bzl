@@ -36,12 +36,42 @@ SUBSTITUTION = """\
 #if !__has_include("{file}")
 #error "{file} is missing; to get the starter back: ./bazelw run //:learn -- reset {name}"
 #endif
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wtsan"  // The explorer stands in for fences.
+#endif
 #include "{file}"
 #define {guard}  // An emptied file must not fall back on the reference.
+// The text, in which the explorer finds the names of variables.
+asm(".pushsection .rodata; .globl rt_learners_source; rt_learners_source:;"
+    ".incbin \\"{file}\\"; .byte 0; .popsection");
 """
 
-# Lets tests/kit/race.cc hold a thread at a lock or at a wait on a condition variable.
-KIT_LINK_FLAGS = [
+# The explorer passes the turn in a way that TSan must not see. Were the kit's templates not inlined,
+# the linker would give it a check's instrumented copies of them.
+KIT_FLAGS = ["-O1", "-fno-sanitize=thread"]
+
+_ATOMIC_OPERATIONS = [
+    "load",
+    "store",
+    "exchange",
+    "fetch_add",
+    "fetch_sub",
+    "fetch_and",
+    "fetch_or",
+    "fetch_xor",
+    "compare_exchange_strong",
+    "compare_exchange_weak",
+    "compare_exchange_val",
+]
+
+_TSAN_CALLS = ["atomic_thread_fence", "read1", "read4", "write1", "write4"] + [
+    "atomic%d_%s" % (bits, operation)
+    for bits in [8, 16, 32, 64, 128]
+    for operation in _ATOMIC_OPERATIONS
+]
+
+# Sends them to tests/kit/explorer/atomics.cc.
+KIT_LINK_FLAGS = ["-Wl,--wrap=__tsan_" + call for call in _TSAN_CALLS] + [
     "-Wl,--wrap=pthread_mutex_lock",
     "-Wl,--wrap=pthread_cond_clockwait",
     "-Wl,--wrap=_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE",

@@ -5,7 +5,7 @@ load("//tools:anchor.bzl", "anchor")
 load("//tools:exercises.bzl", "EXERCISES")
 load(":check_recipe.bzl", "DESCRIPTION", "SUBSTITUTION", "extra_flags")
 load(":course.bzl", "STEPS", "short_name", "twin")
-load(":sanitized.bzl", "check_program")
+load(":sanitized.bzl", "check_program", "sanitized_binary")
 
 def _text_file_impl(ctx):
     ctx.actions.write(ctx.outputs.out, ctx.attr.text)
@@ -38,6 +38,20 @@ _check_test = rule(
     },
     test = True,
 )
+
+def tsan_test(name, srcs, deps):
+    """A test of the kit that needs TSan, and is run as a learner's check is."""
+    sanitized_binary(name = name + "_tsan", srcs = srcs, sanitizer = "tsan", deps = deps)
+    _check_test(
+        name = name,
+        size = "small",
+        programs = [name + "_tsan"],
+        target_compatible_with = select({
+            "//tools/bazel:config_asan": ["@platforms//:incompatible"],
+            "//conditions:default": [],
+        }),
+        title = name,
+    )
 
 def _learner_check(step, exercise):
     name = exercise["name"]

@@ -127,7 +127,8 @@ class Builder:
                     f"{source} is compiled separately and includes {clash[0]}, so a check would "
                     "hold the reference as well as the learner's code"
                 )
-            objects[source] = self._make([*_COMMON_FLAGS, "-c", source], seen)
+            flags = self._recipe["KIT_FLAGS"] if source.startswith("tests/kit/") else []
+            objects[source] = self._make([*_COMMON_FLAGS, *flags, "-c", source], seen)
             waiting += self._sources_behind(seen)
         googletest = ["-w", f"-I{GOOGLETEST}", "-c", f"{GOOGLETEST}/src/gtest-all.cc"]
         return [*objects.values(), self._make([*_COMMON_FLAGS, *googletest], {})]

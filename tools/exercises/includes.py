@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tools.exercises.course import read
 
-_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
+_INCLUDE = re.compile(r'^\s*(?:#\s*include|\.incbin)\s*"([^"]+)"', re.MULTILINE)
 
 
 def included_files(root: Path, texts: Iterable[str]) -> dict[str, str]:

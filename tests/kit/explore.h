@@ -1,0 +1,43 @@
+// Runs a small scenario in every order that its threads could take. docs/explorer.md has the rules.
+//
+//   explore([] {
+//     Parker parker;
+//     together({{"the sleeper", [&] { parker.park(); }}, {"the ringer", [&] { parker.unpark();
+//     }}});
+//   });
+#ifndef TESTS_KIT_EXPLORE_H_
+#define TESTS_KIT_EXPLORE_H_
+
+#include <functional>
+#include <initializer_list>
+
+namespace rt::kit {
+
+struct Bounds {
+  int preemptions = 2;
+  int schedules = 10'000;
+  bool skip_equivalent = true;  // Off only to test that skipping loses nothing.
+};
+
+/// Runs `scenario` once for each schedule, those with the fewest preemptions first, and returns how
+/// many there were. A failure, a deadlock or a leak in any of them ends the check.
+///
+/// The scenario makes all that it uses, checks its own outcome, and leaves no thread behind. A
+/// replay runs one schedule of one scenario, so nothing may depend on how often it has run.
+int explore(const std::function<void()>& scenario, Bounds bounds = {});
+
+struct Part {
+  const char* thread;  // The heading of its column: "the receiver".
+  std::function<void()> body;
+};
+
+/// Runs each part on a thread of its own, and returns when all have ended.
+void together(std::initializer_list<Part> parts);
+
+/// Under the explorer, other threads may run here. For the middle of a task or a callback, where
+/// the scenario wants them to although nothing is locked.
+void let_others_in();
+
+}  // namespace rt::kit
+
+#endif  // TESTS_KIT_EXPLORE_H_
