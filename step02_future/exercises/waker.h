@@ -15,7 +15,8 @@
 //   - A move hands the share over, calls nothing in the vtable, and leaves the source empty.
 //   - `wake_by_ref` wakes and keeps the share. `wake` wakes, gives it up, and leaves the Waker
 //     empty.
-//   - Every share is given up exactly once: by the vtable's `wake` or by its `drop`.
+//   - Every share is given up exactly once: by the vtable's `wake` or by its `drop`. That holds
+//     even if the task that `wake` wakes destroys this Waker, or assigns to it, at once.
 //
 // Check
 //   ./bazelw test //tests/step02:waker

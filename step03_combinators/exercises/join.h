@@ -11,6 +11,7 @@
 //   - Whenever you return Pending, each unfinished future has the latest waker.
 //   - The outputs may be of different types, move-only, and without a default constructor. Nothing
 //     is allocated.
+//   - What an inner poll throws passes through.
 //
 // Check
 //   ./bazelw test //tests/step03:join

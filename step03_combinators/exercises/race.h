@@ -11,6 +11,7 @@
 //   - The loser is cancelled in the poll that finds the winner, and not only when the `Race` is
 //     destroyed.
 //   - The output may be move-only.
+//   - What an inner poll throws passes through.
 //
 // Check
 //   ./bazelw test //tests/step03:race

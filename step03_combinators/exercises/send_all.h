@@ -6,7 +6,7 @@
 //   `Sink` and `Send` in sink.h first.
 //
 // Contract
-//   - Every item reaches the sink once, in order. Items may be move-only.
+//   - Every item reaches the sink once, in order, however many there are. Items may be move-only.
 //   - Each `start_send` has a successful `poll_ready` of its own before it.
 //   - Hold at most one item that the sink has no room for. Wait for room only when you have an
 //     item: a sink that the last item filled must not hold up the end.
@@ -18,6 +18,7 @@
 //     end.
 //   - The first error from any sink operation is the output, and the sink is not used after it.
 //   - Don't close the sink: it is only borrowed.
+//   - What the stream throws passes through.
 //
 // Check
 //   ./bazelw test //tests/step03:send_all

@@ -22,6 +22,12 @@
 
 namespace rt::kit {
 
+/// Names the mistake when a Child refuses a poll, which its script then never sees.
+[[noreturn]] inline void fail_used_up(const std::string& parent) {
+  fail(kPollAfterReady,
+       parent + " polled something that had finished, or that it had moved away or reset.");
+}
+
 /// For a thing with several ways to be polled: tells the step log which one `fn` calls.
 template <class Fn>
 struct Operation {
@@ -61,9 +67,8 @@ class Poller : public Referee {
         auto result = poll(fn);
         if (result.is_ready() || !wants_another_poll()) return result;
       }
-    } catch (const UsedUp&) {  // A Child has refused the poll before its script could.
-      fail(kPollAfterReady,
-           name() + " polled something that had finished, or that it had moved away or reset.");
+    } catch (const UsedUp&) {
+      fail_used_up(name());
     }
   }
 

@@ -1,6 +1,7 @@
 #include "step02_future/my_future.h"
 
 #include "tests/kit/check.h"
+#include "tests/kit/long_run.h"
 #include "tests/kit/probe.h"
 
 namespace rt::my_future_test {
@@ -34,6 +35,10 @@ TEST(MyFuture, KeepsItsOwnCount) {
   }
   expect_the_ready_poll(first);
   expect_the_ready_poll(second);
+}
+
+TEST(MyFuture, WakesAWakerThatItHasSeenBefore) {
+  kit::expect_equal(kit::LongRun("the future").finish(MyFuture{}), 3, "the output");
 }
 
 }  // namespace rt::my_future_test

@@ -1,5 +1,6 @@
 #include "step02_future/waker.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,12 @@ constexpr kit::Mistake kEmptyDestroyed{
 constexpr kit::Mistake kEmptiedTooSoon{
     "a call through an emptied Waker",
     "An empty Waker has no vtable, so keep both pointers in a local before you empty it."};
+constexpr kit::Mistake kEmptiedTooLate{"a Waker emptied after its wake",
+                                       "A wake runs other people's code, which may destroy this "
+                                       "Waker or assign to it. Empty it first."};
+constexpr kit::Mistake kNotEmptied{
+    "a move that leaves its source full",
+    "A move hands the share over. A source that keeps its vtable would drop the share as well."};
 constexpr kit::Mistake kNullData{
     "null data taken for an empty Waker",
     "Only a null vtable means empty. The data is the vtable's business, and may be null."};
@@ -53,7 +60,7 @@ TEST(Waker, GivesUpItsShareWhenDestroyed) {
 TEST(Waker, WakesByReferenceAgainAndAgain) {
   const kit::TestWaker account("the raw waker");
   const Waker waker = Waker::from_raw(account.raw());
-  for (int wakes = 1; wakes <= 2; ++wakes) {
+  for (int wakes = 1; wakes <= 300; ++wakes) {
     kit::step("the check calls wake_by_ref()");
     waker.wake_by_ref();
     expect_wakes(account, wakes);
@@ -75,6 +82,26 @@ TEST(Waker, IsUsedUpByWake) {
   const kit::Suspect in_destructor(kEmptyDestroyed, "wake() had left this Waker empty.");
   used.reset();
   expect_shares(account, 1, "destroying the used Waker");
+}
+
+TEST(Waker, MayBeReplacedOrDestroyedByItsOwnWake) {
+  const kit::TestWaker first("raw waker A");
+  const kit::TestWaker second("raw waker B");
+  const Waker kept = Waker::from_raw(first.raw());
+  auto slot = std::make_unique<Waker>(kept);
+  slot->wake_by_ref();
+  kit::step("the check calls wake(), and the task that it wakes assigns a Waker of B in its place");
+  first.on_next(kit::Call::kWake, [&] { *slot = Waker::from_raw(second.raw()); });
+  std::move(*slot).wake();
+  expect_wakes(first, 2);
+  kit::expect(first.shares() == 1 && second.shares() == 1, kEmptiedTooLate,
+              "The assignment found the old share still there, and it was given up twice.");
+
+  kit::step("the check calls wake() again, and the task destroys the Waker");
+  const kit::Suspect suspect(kEmptiedTooLate, "wake() used the Waker after the vtable's call.");
+  second.on_next(kit::Call::kWake, [&] { slot.reset(); });
+  std::move(*slot).wake();
+  expect_wakes(second, 1);
 }
 
 TEST(Waker, CopyOwnsAShareOfItsOwn) {
@@ -102,41 +129,9 @@ TEST(Waker, CopyHoldsWhatCloneReturns) {
   };
   const Waker original = Waker::from_raw({&account, &kClonesIntoAnother});
   kit::step("the check copies a Waker whose clone returns other data, and wakes the copy");
+  const kit::Suspect suspect(kCloneIgnored, "The copy mixes the old share with the new.");
   Waker(original).wake_by_ref();
   kit::expect(account.wakes() == 1, kCloneIgnored, "The wake did not reach the new share.");
-}
-
-TEST(Waker, WorksWithNullData) {
-  static std::string calls;
-  static constexpr RawWakerVTable kNeedsNoData{
-      .clone =
-          [](void*) {
-            calls += "clone";
-            return RawWaker{nullptr, &kNeedsNoData};
-          },
-      .wake = [](void*) { calls += "wake"; },
-      .wake_by_ref = [](void*) { calls += "wake_by_ref"; },
-      .drop = [](void*) { calls += "drop"; },
-  };
-  const auto expect_call = [](const std::string& entry) {
-    kit::expect(std::exchange(calls, "").contains(entry), kNullData,
-                "The vtable's " + entry + " was not called.");
-  };
-  const kit::Suspect suspect(kNullData, "This Waker has a vtable, and its data is null.");
-  {
-    const Waker waker = Waker::from_raw({nullptr, &kNeedsNoData});
-    kit::step("the check copies a Waker whose data is null");
-    Waker copy = waker;
-    expect_call("clone");
-    kit::step("the check moves the copy, and calls wake_by_ref() and wake() on the result");
-    Waker moved = std::move(copy);
-    moved.wake_by_ref();
-    expect_call("wake_by_ref");
-    std::move(moved).wake();
-    expect_call("wake");
-    kit::step("the check destroys the original");
-  }
-  expect_call("drop");
 }
 
 TEST(Waker, MoveHandsTheShareOver) {
@@ -147,11 +142,53 @@ TEST(Waker, MoveHandsTheShareOver) {
     kit::step("the check moves a Waker");
     target.emplace(std::move(source));
     kit::expect_equal(account.calls(kit::Call::kClone), 0, "the number of clones for a move");
+    kit::expect(!target->will_wake(source), kNotEmptied,  // NOLINT(*-use-after-move,*.Move)
+                "What the move left behind still holds the RawWaker.");
     kit::step("the check destroys what the move left behind");
   }
   expect_shares(account, 1, "a move");
   target->wake_by_ref();
   expect_wakes(account, 1);
+}
+
+TEST(Waker, WorksWithNullData) {
+  static int shares = 0;
+  static int wakes = 0;
+  static constexpr RawWakerVTable kNeedsNoData{
+      .clone =
+          [](void*) {
+            ++shares;
+            return RawWaker{nullptr, &kNeedsNoData};
+          },
+      .wake =
+          [](void*) {
+            ++wakes;
+            --shares;
+          },
+      .wake_by_ref = [](void*) { ++wakes; },
+      .drop = [](void*) { --shares; },
+  };
+  const auto expect_counts = [](int due_shares, int due_wakes) {
+    kit::expect_equal(shares, due_shares, "the number of shares", kNullData);
+    kit::expect_equal(wakes, due_wakes, "the number of wakes", kNullData);
+  };
+  shares = 1;
+  wakes = 0;
+  const kit::Suspect suspect(kNullData, "This Waker has a vtable, and its data is null.");
+  {
+    const Waker waker = Waker::from_raw({nullptr, &kNeedsNoData});
+    kit::step("the check copies a Waker whose data is null");
+    Waker copy = waker;
+    expect_counts(2, 0);
+    kit::step("the check moves the copy, and calls wake_by_ref() and wake() on the result");
+    Waker moved = std::move(copy);
+    moved.wake_by_ref();
+    expect_counts(2, 1);
+    std::move(moved).wake();
+    expect_counts(1, 2);
+    kit::step("the check destroys all three");
+  }
+  expect_counts(0, 2);
 }
 
 TEST(Waker, AssignmentGivesUpTheOldShare) {
@@ -171,6 +208,18 @@ TEST(Waker, AssignmentGivesUpTheOldShare) {
   expect_wakes(first, 1);
   expect_wakes(second, 1);
   kit::expect(!waker.will_wake(other), kit::kWrongResult, "will_wake() confuses two tasks.");
+}
+
+TEST(Waker, CanBeFilledAgainAfterAMove) {
+  const kit::TestWaker account("the raw waker");
+  Waker source = Waker::from_raw(account.raw());
+  const Waker target = std::move(source);
+  kit::step("the check assigns to a Waker that was moved from, and then assigns it to itself");
+  source = target;
+  source = std::as_const(source);
+  expect_shares(account, 2, "the assignments");
+  source.wake_by_ref();
+  expect_wakes(account, 1);
 }
 
 }  // namespace rt::waker_test

@@ -1,11 +1,15 @@
 #include "step03_combinators/filter.h"
 
 #include <optional>
+#include <string>
 
 #include "tests/kit/check.h"
+#include "tests/kit/long_run.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
+#include "tests/step03/count.h"
 #include "tests/step03/stack_gauge.h"
+#include "tests/step03/throwing.h"
 #include "tests/step03/values.h"
 
 namespace rt::step03::filter_test {
@@ -16,7 +20,6 @@ struct Scene {
       const bool keep = item.value() % divisor.value() == 0;
       kit::step(keep ? "  the closure keeps the item" : "  the closure skips the item");
       ++scene->calls;
-      scene->stack.sample();
       return keep;
     }
     bool operator()(Value&& /*item*/) {
@@ -29,12 +32,16 @@ struct Scene {
   };
 
   int calls = 0;
-  StackGauge stack;
   kit::StreamScript<Value> inner{"the inner stream"};
   kit::Probe<Filter<kit::ScriptedStream<Value>, IsEven>> probe{
       "the filter", inner.stream() | filter(IsEven{this, value(2, "what the closure captured")})};
 
   void expect_next(int item) { expect_item(probe.expect_ready("an item to keep is ready"), item); }
+  void expect_taken(int items) const {
+    kit::expect_equal(inner.polls(), items, "the number of polls of the inner stream",
+                      {"an item taken too soon",
+                       "Stop at the first item to keep: your caller may never want another."});
+  }
   void expect_end() {
     expect_item(probe.expect_ready("its inner stream has ended"), std::nullopt);
     inner.remark_if_kept();
@@ -47,6 +54,7 @@ TEST(Filter, PassesOnKeptItemsOneAtATime) {
   scene.inner.push(value(4, "the item"));
   scene.inner.end();
   scene.expect_next(2);
+  scene.expect_taken(1);
   expect_calls(scene.calls, 1);
   scene.expect_next(4);
   const kit::Suspect suspect(kEndTakenForAnItem,
@@ -61,6 +69,7 @@ TEST(Filter, SkipsToTheNextKeptItem) {
   scene.inner.end();
   scene.expect_next(2);
   scene.expect_next(6);
+  scene.expect_taken(5);
   scene.expect_end();
   expect_calls(scene.calls, 6);
 }
@@ -80,13 +89,39 @@ TEST(Filter, WaitsAfterASkippedItem) {
   scene.expect_end();
 }
 
-TEST(Filter, SkipsManyItemsInConstantStack) {
+TEST(Filter, LetsAnExceptionThrough) {
   Scene scene;
-  for (int count = 0; count < StackGauge::kItems; ++count) scene.inner.push(value(1));
-  scene.inner.end();
-  scene.expect_end();
-  expect_calls(scene.calls, StackGauge::kItems);
-  scene.stack.expect_flat();
+  scene.inner.push(value(1));
+  expect_exception_passes(scene.probe, scene.inner);
+}
+
+/// Keeps one item in `every`. The count is its own, so a copy of it would lose track.
+struct OneIn {
+  bool operator()(const int& item) {
+    stack.sample();
+    kit::expect_equal(item, ++seen, "the item that the closure got", kClosureRuns);
+    return item % every == 0;
+  }
+  int every;
+  int seen = 0;
+  StackGauge stack{};
+};
+
+TEST(Filter, SkipsAndKeepsAnyNumberOfItems) {
+  for (const Count& count : kLongStreams) {
+    for (const int every : {count.last - 1, 1}) {
+      kit::step("the stream has " + std::to_string(count.last) +
+                " items, and the closure keeps one in " + std::to_string(every));
+      auto stream = count | filter(OneIn{every});
+      kit::LongRun run("the filter");
+      for (int due = every; due <= count.last; due += every) {
+        const std::optional<int> item = run.finish(stream);
+        kit::expect(item.has_value(), kit::kWrongResult, "the filter ended before its stream did.");
+        kit::expect_equal(*item, due, "the item");
+      }
+      kit::expect(!run.finish(stream), kit::kWrongResult, "the filter gave an item too many.");
+    }
+  }
 }
 
 }  // namespace rt::step03::filter_test

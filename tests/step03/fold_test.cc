@@ -1,9 +1,14 @@
 #include "step03_combinators/fold.h"
 
+#include <string>
+
 #include "tests/kit/check.h"
+#include "tests/kit/long_run.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
+#include "tests/step03/count.h"
 #include "tests/step03/stack_gauge.h"
+#include "tests/step03/throwing.h"
 #include "tests/step03/values.h"
 
 namespace rt::step03::fold_test {
@@ -14,16 +19,13 @@ struct Scene {
     Parcel operator()(Parcel total, Value digit) {
       kit::step("  the closure runs");
       ++scene->calls;
-      scene->stack.sample();
-      return {
-          value((total.content.value() * base.value() + digit.value()) % 1'000'000, "the total")};
+      return {value(total.content.value() * base.value() + digit.value(), "the total")};
     }
     Scene* scene;
     Value base;
   };
 
   int calls = 0;
-  StackGauge stack;
   kit::StreamScript<Value> digits{"the stream"};
   kit::Probe<Fold<kit::ScriptedStream<Value>, Parcel, Append>> probe{
       "the fold", digits.stream() | fold(Parcel{value(9, "the initial total")},
@@ -66,13 +68,37 @@ TEST(Fold, KeepsItsTotalWhileTheStreamIsPending) {
   scene.expect_total(9123);
 }
 
-TEST(Fold, TakesManyItemsInConstantStack) {
+TEST(Fold, KeepsToItself) {
+  Scene one;
+  Scene other;
+  for (const int digit : {1, 2}) one.digits.push(value(digit, "the item"));
+  one.probe.expect_pending("its stream has not ended");
+  other.digits.push(value(5, "the item"));
+  other.digits.end();
+  other.expect_total(95);
+  for (const int digit : {3, 4}) one.digits.push(value(digit, "the item"));
+  one.digits.end();
+  one.expect_total(91'234);
+}
+
+TEST(Fold, LetsAnExceptionThrough) {
   Scene scene;
-  for (int count = 0; count < StackGauge::kItems; ++count) scene.digits.push(value(1));
-  scene.digits.end();
-  scene.expect_total(111'111);
-  expect_calls(scene.calls, StackGauge::kItems);
-  scene.stack.expect_flat();
+  scene.digits.push(value(1, "the item"));
+  expect_exception_passes(scene.probe, scene.digits);
+}
+
+TEST(Fold, TakesAnyNumberOfItems) {
+  for (const Count& count : kLongStreams) {
+    kit::step("the stream has " + std::to_string(count.last) + " items");
+    // The count is the closure's own, so a copy of it would lose track.
+    auto tally = [seen = 0, stack = StackGauge()](int total, int item) mutable {
+      stack.sample();
+      kit::expect_equal(item, ++seen, "the item that the closure got", kClosureRuns);
+      return total + 1;
+    };
+    kit::expect_equal(kit::LongRun("the fold").finish(count | fold(0, tally)), count.last,
+                      "the total (one for each item)");
+  }
 }
 
 }  // namespace rt::step03::fold_test

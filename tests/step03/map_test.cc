@@ -3,8 +3,11 @@
 #include <utility>
 
 #include "tests/kit/check.h"
+#include "tests/kit/long_run.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
+#include "tests/step03/not_assignable.h"
+#include "tests/step03/throwing.h"
 #include "tests/step03/values.h"
 
 namespace rt::step03::map_test {
@@ -44,9 +47,18 @@ TEST(Map, WaitsForTheInnerFuture) {
   scene.probe.expect_pending("its inner future is still waiting");
   scene.probe.expect_pending("its inner future is still waiting");
   expect_calls(scene.calls, 0);
+  kit::expect(scene.inner.polls() <= 2 * scene.probe.polls(), kit::kSpinning,
+              "the map asks its inner future again and again within one poll.");
   scene.inner.complete(value(41));
   scene.probe.expect_woken("its inner future has finished");
   scene.expect_output(42);
+}
+
+TEST(Map, RunsTheClosureInThePollThatFindsTheOutput) {
+  Scene scene;
+  scene.inner.complete(value(1));
+  const bool ready = scene.probe.poll().is_ready();
+  kit::expect(ready, kit::kNotReady, "the map is Pending, although its inner future has finished.");
 }
 
 TEST(Map, GoesOnAfterTheInnerFutureYields) {
@@ -73,6 +85,27 @@ TEST(Map, TakesAClosureThatReturnsNothing) {
   kit::Probe probe("the map", std::move(future));
   [[maybe_unused]] const Unit output = probe.expect_ready("its inner future has finished");
   kit::expect_equal(seen, 5, "the value that the closure got");
+}
+
+TEST(Map, KeepsToItself) {
+  Scene one;
+  Scene other;
+  one.probe.expect_pending("its inner future is still waiting");
+  other.inner.complete(value(2));
+  other.expect_output(3);
+  one.inner.complete(value(1));
+  one.expect_output(2);
+}
+
+TEST(Map, LetsAnExceptionThrough) {
+  Scene scene;
+  expect_exception_passes(scene.probe, scene.inner);
+  expect_calls(scene.calls, 0);
+}
+
+TEST(Map, WaitsForAsLongAsItTakes) {
+  auto future = NotAssignable(1, kit::kLongRun) | map([](int x) { return x + 1; });
+  kit::expect_equal(kit::LongRun("the map").finish(future), 2, "the output");
 }
 
 }  // namespace rt::step03::map_test

@@ -6,14 +6,14 @@
 
 namespace rt::step03 {
 
-/// Yields twice, then gives its value. Like any future that holds a capturing lambda, it can be
+/// Yields, then gives its value. Like any future that holds a capturing lambda, it can be
 /// moved but not assigned: put it into an optional with `emplace`, not with `=`.
 template <class T>
 class NotAssignable {
  public:
   using Output = T;
 
-  explicit NotAssignable(T value) : value_(value) {}
+  explicit NotAssignable(T value, int yields = 2) : value_(value), yields_(yields) {}
 
   Poll<T> poll(Context& cx) {
     if (yields_-- == 0) return Ready{value_};
@@ -23,7 +23,7 @@ class NotAssignable {
 
  private:
   const T value_;
-  int yields_ = 2;
+  int yields_;
 };
 
 }  // namespace rt::step03

@@ -1,9 +1,18 @@
 #include "step03_combinators/send_all.h"
 
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <utility>
+
 #include "tests/kit/check.h"
+#include "tests/kit/long_run.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
+#include "tests/step03/count.h"
+#include "tests/step03/stack_gauge.h"
 #include "tests/step03/test_sink.h"
+#include "tests/step03/throwing.h"
 #include "tests/step03/values.h"
 
 namespace rt::step03::send_all_test {
@@ -16,9 +25,6 @@ constexpr kit::Mistake kFlushTakenForTheEnd{
 constexpr kit::Mistake kWaitsForFlush{
     "the stream kept waiting for a flush",
     "Only the last flush is waited for. Until then, a Pending flush doesn't hold up the stream."};
-constexpr kit::Mistake kFlushTooSoon{
-    "a flush between items that are ready",
-    "Flush only when the stream is Pending or has ended, so that items can go out together."};
 
 struct Scene {
   /// The sink has room for `room` items, and the stream has `count` ready.
@@ -70,6 +76,7 @@ TEST(SendAll, HoldsOneItemUntilThereIsRoom) {
     scene.probe.expect_woken("the sink has room");
   }
   scene.expect_success();
+  scene.sink.expect_one_batch(1, 3);
 }
 
 TEST(SendAll, NeedsNoRoomToFinish) {
@@ -77,6 +84,25 @@ TEST(SendAll, NeedsNoRoomToFinish) {
   scene.items.end();
   scene.sink.expect_outcome(scene.probe.expect_ready("it has no item left to find room for"));
   scene.sink.expect_flushed(2);
+}
+
+TEST(SendAll, NeedsNoRoomToFlush) {
+  Scene scene(1, 1);
+  scene.expect_waiting_for_stream();
+  scene.sink.expect_flushed(1);
+  scene.items.end();
+  scene.probe.expect_woken("the stream has ended");
+  scene.expect_success();
+}
+
+TEST(SendAll, FlushesWhatTheSinkHadAlready) {
+  for (const bool ends : {true, false}) {
+    Scene scene(kPlenty, 0);
+    scene.sink.preload();
+    if (ends) scene.items.end();
+    std::ignore = scene.probe.run();
+    scene.sink.expect_flushed(1);
+  }
 }
 
 TEST(SendAll, FlushesWhileTheStreamIsPending) {
@@ -101,51 +127,136 @@ TEST(SendAll, WaitsForTheStreamAndAFlushAtOnce) {
   kit::expect(polls > 1, kWaitsForFlush,
               "send_all waits for the flush, and has not asked the stream for its next item.");
   scene.push();
+  scene.push();
   scene.probe.expect_woken("the stream has an item");
   scene.expect_waiting_for_stream();
   kit::expect(scene.items.polls() > polls, kWaitsForFlush,
               "send_all waited for the flush while the stream had an item.");
-  scene.sink.expect_received(2);
+  scene.sink.expect_received(3);
+  scene.sink.expect_one_batch(2, 3);
+  scene.expect_waiting_for_stream();
   scene.sink.stall_flushes(false);
   scene.probe.expect_woken("the sink can flush");
   scene.expect_waiting_for_stream();
-  scene.sink.expect_flushed(2);
+  scene.sink.expect_flushed(3);
+  scene.items.end();
+  scene.probe.expect_woken("the stream has ended");
+  scene.expect_success();
 }
 
 TEST(SendAll, FlushesReadyItemsTogether) {
   Scene scene(kPlenty, 3);
   scene.items.end();
   scene.expect_success();
-  kit::expect_equal(scene.sink.first_batch(), 3, "the number of items sent before the first flush",
-                    kFlushTooSoon);
+  scene.sink.expect_one_batch(1, 3);
 }
 
 TEST(SendAll, WaitsForTheLastFlush) {
-  Scene scene(kPlenty, 1);
-  scene.items.end();
-  scene.sink.stall_flushes(true);
-  scene.probe.expect_pending("the sink has not been flushed");
-  scene.items.remark_if_kept();
-  scene.probe.expect_pending("the sink has not been flushed");
-  scene.sink.stall_flushes(false);
-  scene.probe.expect_woken("the sink can flush");
-  scene.expect_success();
+  for (const bool flush_under_way : {false, true}) {
+    Scene scene(kPlenty, 1);
+    scene.sink.stall_flushes(true);
+    if (flush_under_way) scene.expect_waiting_for_stream();
+    scene.items.end();
+    scene.probe.expect_pending("the sink has not been flushed");
+    scene.items.remark_if_kept();
+    scene.probe.expect_pending("the sink has not been flushed");
+    scene.sink.stall_flushes(false);
+    scene.probe.expect_woken("the sink can flush");
+    scene.expect_success();
+  }
 }
 
 TEST(SendAll, StopsAtTheFirstError) {
+  // What send_all has done, and waits for, when the sink breaks.
+  enum Stage : std::uint8_t { kStart, kRoom, kStream, kFlush };
   for (const char* operation : {"poll_ready", "start_send", "poll_flush"}) {
-    kit::step("the check starts afresh");
-    Scene scene(kPlenty, 2);
-    scene.items.end();
-    scene.sink.break_at(operation);
+    for (const Stage stage : {kStart, kRoom, kStream, kFlush}) {
+      for (const bool ends : {true, false}) {
+        kit::step("the check starts afresh");
+        Scene scene(1, stage == kRoom ? 2 : 1);
+        if (stage == kFlush) scene.sink.stall_flushes(true);
+        if (stage != kStart) scene.expect_waiting_for_stream();
+        scene.sink.make_room(kPlenty);
+        scene.push();
+        if (ends) scene.items.end();
+        scene.sink.break_at(operation);
+        scene.expect_error();
+      }
+    }
+  }
+}
+
+TEST(SendAll, StopsAtAnErrorOfAFlushThatWasPending) {
+  for (const bool ends : {true, false}) {
+    Scene scene(kPlenty, 1);
+    scene.sink.stall_flushes(true);
+    if (ends) scene.items.end();
+    scene.probe.expect_pending("the sink has not been flushed");
+    scene.sink.break_at("poll_flush");
+    scene.probe.expect_woken("the sink has failed");
     scene.expect_error();
   }
 }
 
-TEST(SendAll, StopsAtAnErrorWhileTheStreamIsPending) {
+TEST(SendAll, KeepsToItself) {
+  Scene one(0, 2);
+  one.items.end();
+  one.probe.expect_pending("the sink has no room");
+  Scene other(kPlenty, 0);
+  other.items.end();
+  other.expect_success();
+  one.sink.make_room(kPlenty);
+  one.expect_success();
+}
+
+TEST(SendAll, LetsAnExceptionThrough) {
   Scene scene(kPlenty, 1);
-  scene.sink.break_at("poll_flush");
-  scene.expect_error();
+  expect_exception_passes(scene.probe, scene.items);
+}
+
+/// Takes the items of a Count, which pauses after each `burst`, and always has room.
+struct Drain {
+  using Item = int;
+  using Error = int;
+
+  Poll<Result<Unit, int>> poll_ready(Context& /*cx*/) {
+    may_send = true;
+    return Ready{Unit{}};
+  }
+  Result<Unit, int> start_send(int item) {
+    stack.sample();
+    kit::expect(std::exchange(may_send, false), kNoRoom, "an item came with no poll_ready.");
+    kit::expect(received % burst != 0 || flushed == received, kNotFlushed,
+                "the stream was Pending, and the sink was not flushed.");
+    kit::expect_equal(item, ++received, "the item sent", kItemLost);
+    return Unit{};
+  }
+  Poll<Result<Unit, int>> poll_flush(Context& /*cx*/) {
+    kit::expect(received % burst == 0, kFlushTooSoon,
+                "the sink was flushed in the middle of a long run of ready items.");
+    flushed = received;
+    return Ready{Unit{}};
+  }
+  Poll<Result<Unit, int>> poll_close(Context& /*cx*/) {
+    kit::fail(kClosed, "the sink's poll_close was called.");
+  }
+
+  int burst;
+  int received = 0;
+  int flushed = 0;
+  bool may_send = false;
+  StackGauge stack{};
+};
+
+TEST(SendAll, SendsAnyNumberOfItems) {
+  for (const Count& count : kLongStreams) {
+    kit::step("the stream has " + std::to_string(count.last) + " items");
+    Drain sink{count.burst};
+    kit::expect(kit::LongRun("send_all").finish(send_all(sink, count)).has_value(),
+                kit::kWrongResult, "the output is an error, although the sink gave none.");
+    kit::expect_equal(sink.received, count.last, "the number of items sent", kItemLost);
+    kit::expect_equal(sink.flushed, count.last, "the number of items flushed", kNotFlushed);
+  }
 }
 
 }  // namespace rt::step03::send_all_test

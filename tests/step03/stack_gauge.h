@@ -12,23 +12,16 @@ namespace rt::step03 {
 
 class StackGauge {
  public:
-  /// Enough items for a recursion to show.
-  static constexpr int kItems = 500;
-
-  /// Notes how deep the stack is. Call it once for each item.
+  /// Fails once the stack has grown a lot. Call it for each item.
   void sample() {
+    constexpr std::uintptr_t kMostGrowth = 8000;
     const auto depth = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
     lowest_ = std::min(lowest_, depth);
     highest_ = std::max(highest_, depth);
-  }
-
-  void expect_flat() const {
-    constexpr std::uintptr_t kSmallestFrame = 16;
-    kit::expect(highest_ - lowest_ < kItems * kSmallestFrame,
-                {"a stack that grows with every item",
-                 "A stream may have millions of items ready at once. Loop, and don't recurse."},
-                "the stack grew by " + std::to_string(highest_ - lowest_) + " bytes over " +
-                    std::to_string(kItems) + " items.");
+    if (highest_ - lowest_ < kMostGrowth) return;
+    kit::fail({"a stack that grows with every item",
+               "A stream may have millions of items ready at once. Loop, and don't recurse."},
+              "the stack has grown by " + std::to_string(highest_ - lowest_) + " bytes.");
   }
 
  private:

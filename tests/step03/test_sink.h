@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "step02_future/future.h"
 #include "step03_combinators/try_future.h"
@@ -21,6 +22,11 @@ inline constexpr kit::Mistake kItemLost{
 inline constexpr kit::Mistake kNotFlushed{
     "items left in the sink's buffer",
     "A sink may keep what it was given until it is flushed, so flush before waiting or finishing."};
+inline constexpr kit::Mistake kFlushTooSoon{
+    "a flush between items that are ready",
+    "Flush only when the stream is Pending or has ended, so that items can go out together."};
+inline constexpr kit::Mistake kClosed{"a borrowed sink closed",
+                                      "Only the sink's owner knows that no more will come."};
 inline constexpr kit::Mistake kErrorIgnored{
     "an error ignored", "The sink's first error is the output, and nobody uses the sink after it."};
 
@@ -53,7 +59,7 @@ class TestSink {
 
   Poll<Outcome> poll_flush(Context& cx) {
     if (fails("poll_flush")) return Ready{error()};
-    if (first_batch_ == 0) first_batch_ = received_;
+    flush_points_.push_back(received_);
     if (stalled_) return wait("poll_flush", cx);
     kit::step("  the sink's poll_flush: Ready");
     flushed_ = received_;
@@ -61,8 +67,13 @@ class TestSink {
   }
 
   Poll<Outcome> poll_close(Context& /*cx*/) {
-    kit::fail({"a borrowed sink closed", "Only the sink's owner knows that no more will come."},
-              "the sink's poll_close was called.");
+    kit::fail(kClosed, "the sink's poll_close was called.");
+  }
+
+  /// Puts the next item into the buffer, as the sink's owner might have before lending it.
+  void preload() {
+    kit::step("the sink has an item in its buffer already");
+    ++received_;
   }
 
   void make_room(int items) {
@@ -82,8 +93,14 @@ class TestSink {
     announce("the sink's " + operation + " is set to fail");
   }
 
-  /// How many items the sink had when it was first asked to flush any.
-  int first_batch() const { return first_batch_; }
+  /// The items from `first` to `last` were ready together.
+  void expect_one_batch(int first, int last) const {
+    for (const int point : flush_points_) {
+      kit::expect(point < first || point >= last, kFlushTooSoon,
+                  "the sink was flushed after item " + std::to_string(point) +
+                      ", although the stream had the next one ready.");
+    }
+  }
 
   void expect_received(int count) const {
     kit::expect_equal(received_, count, "the number of items that the sink has", kItemLost);
@@ -128,7 +145,7 @@ class TestSink {
   int room_;
   int received_ = 0;
   int flushed_ = 0;
-  int first_batch_ = 0;
+  std::vector<int> flush_points_;  // How many items it had at each poll_flush.
   int waits_ = 0;
   bool may_send_ = false;
   bool stalled_ = false;

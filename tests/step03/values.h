@@ -30,6 +30,10 @@ inline constexpr kit::Mistake kEndTakenForAnItem{
     "the end of a stream taken for an item",
     "A stream ends by being Ready with an empty optional. Test it before you use `*`."};
 
+inline constexpr kit::Mistake kSharedState{
+    "state shared between two objects",
+    "What has to last from one poll to the next is a member, and not a static."};
+
 inline void expect_calls(int calls, int expected) {
   kit::expect_equal(calls, expected, "the number of calls of the closure", kClosureRuns);
 }
