@@ -23,6 +23,7 @@ _BOM = b"\xef\xbb\xbf"
 _BROKEN = (
     b"".join(b"#error mistake %d\n" % n for n in range(1, 40)) + b"#include <no_such_header>\n"
 )
+_REMARK = b'inline const int kRemark = __builtin_puts("Remark: it could do better");\n'
 _CHATTER = re.compile(r"INFO:|ERROR:|Loading:|Analyzing:|sandbox_debug|Executed \d")
 _COLOUR = re.compile(rb"\x1b\[\d+m")
 
@@ -221,9 +222,10 @@ class Journey(unittest.TestCase):
             terminal.press("h")
             terminal.wait_for("Hint 1 of 3", self.hole.id, "mistake 1")
 
-            self.clone.write(self.hole.starter, self.clone.read(self.hole.reference))
+            self.clone.write(self.hole.starter, self.clone.read(self.hole.reference) + _REMARK)
             terminal.wait_for(
                 f"{self.hole.id} passed",
+                "Remark: it could do better",
                 self.lesson(self.hole, "Why"),
                 f"{self.repair.id} is failing",
             )
@@ -236,7 +238,7 @@ class Journey(unittest.TestCase):
             screen = terminal.wait_for(self.repair.title, "mistake 1", "more lines")
             self.assertLessEqual(len(screen), 9)
             terminal.resize(40)
-            terminal.wait_for("mistake 5", "q:quit")
+            terminal.wait_for("mistake 3", "All that the compiler said", "q:quit")
             terminal.press("hh")
             terminal.wait_for("Hint 1 of 3", "Hint 2 of 3", "mistake 1")
             terminal.press("q")

@@ -8,9 +8,10 @@
 #include <random>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "tools/learn/bazel_log.h"
+#include "tools/learn/build_events.h"
 #include "tools/learn/checker.h"
 #include "tools/learn/checkout.h"
 #include "tools/learn/diff.h"
@@ -20,8 +21,10 @@
 #include "tools/learn/frame.h"
 #include "tools/learn/layout.h"
 #include "tools/learn/lesson.h"
+#include "tools/learn/report.h"
 #include "tools/learn/source.h"
 #include "tools/learn/text.h"
+#include "tools/learn/views.h"
 
 namespace rt::learn {
 namespace {
@@ -179,83 +182,74 @@ TEST(Diff, BothTextsCanBeReadBackFromTheAlignment) {
   }
 }
 
-TEST(BazelLog, OnlyTheSummarysOwnLineMeansAPass) {
-  const Lines log = {
-      "//t:fold    PASSED in 0.1s, printed by the test",
-      "//t:map     (cached) PASSED in 0.1s",
-      "//t:then_repair      PASSED in 0.1s",
-      "//t:then             FAILED TO BUILD",
-      "//t:fold             FAILED in 0.1s",
-      "Executed 2 out of 4 tests: 2 tests pass, 1 fails to build and 1 fails locally."};
-  EXPECT_TRUE(has_passed(log, "//t:map"));
-  EXPECT_TRUE(has_passed(log, "//t:then_repair"));
-  EXPECT_FALSE(has_passed(log, "//t:then"));
-  EXPECT_FALSE(has_passed(log, "//t:fold"));
-  EXPECT_FALSE(has_passed(log, "//t:unmentioned"));
-  EXPECT_TRUE(has_summary(log));
-  EXPECT_FALSE(has_summary({"bazelw: the compiler 'gcc' is missing or too old"}));
+constexpr std::string_view kEvents = R"({"id":{"started":{}},"started":{"command":"test"}}
+{"id":{"progress":{}},"progress":{"stdout":"{\"id\":{\"testSummary\":{\"label\":\"//t:fold\""}}
+{"id":{"testSummary":{"label":"//t:map"}},"testSummary":{"passed":[{"uri":"file:///my%20%E4%B8%AD\u0027s/%2520/test.log"}],"overallStatus":"PASSED"}}
+{"id":{"testSummary":{"label":"//t:then"}},"testSummary":{"failed":[{"uri":"file:///t.log"}],"overallStatus":"TIMEOUT"}}
+{"id":{"buildFinished":{}},"finished":{"exitCode":{"name":"TESTS_FAILED","code":3}}}
+)";
+
+TEST(BuildEvents, GiveEachTestsVerdictAndLog) {
+  const BuildEvents events(kEvents);
+  EXPECT_TRUE(events.finished());
+  EXPECT_TRUE(events.result_of("//t:map").passed);
+  EXPECT_EQ(events.result_of("//t:map").log, "/my 中's/%20/test.log");
+  EXPECT_FALSE(events.result_of("//t:then").passed);
+  EXPECT_EQ(events.result_of("//t:then").log, "/t.log");
+  EXPECT_FALSE(events.result_of("//t:fold").passed);
+  EXPECT_EQ(events.result_of("//t:fold").log, "");
 }
 
-TEST(BazelLog, ProgressIsTheLatestCount) {
-  EXPECT_EQ(progress_of("[1 / 9] A\n[1,007 / 1,009] B\n[ RUN      ] X.Y\n[8 /"),
-            "build step 1,007 / 1,009");
-  EXPECT_EQ(progress_of("Another command (pid=1) is running.\n"),
-            "waiting for another Bazel command");
+TEST(BuildEvents, CanBeReadWhileTheyAreWritten) {
+  for (std::size_t size = 0; size < kEvents.size(); ++size) {
+    ASSERT_FALSE(BuildEvents(kEvents.substr(0, size)).finished()) << size;
+  }
+  EXPECT_EQ(BuildEvents("").progress(3), "waiting for Bazel");
+  EXPECT_EQ(BuildEvents(kEvents.substr(0, kEvents.find("TIMEOUT"))).progress(3), "1 done");
 }
 
-TEST(BazelLog, BuildErrorsStartAtTheLearnersLineAndHaveNoChatter) {
-  const Lines log = {"INFO: Analyzed target",
-                     "ERROR: /w/BUILD:3:7: Compiling x.cc failed: (Exit 1)",
-                     "",
-                     "Use --sandbox_debug to see verbose messages",
-                     "In file included from <command-line>:",
-                     "./mine.h:7:3:   required from 'void f()'",
-                     "x.cc:9:1:   required from here",
-                     "/usr/include/vector:5:1: error: no match",
-                     "    5 | code",
-                     "Target //t:map failed to build",
-                     "INFO: Elapsed time"};
-  EXPECT_EQ(build_errors(log, "mine.h"),
-            (Lines{"mine.h:7:3:   required from 'void f()'",
-                   "/usr/include/vector:5:1: error: no match", "    5 | code"}));
+TEST(Report, APassHasItsLineAndEachRemarkOnce) {
+  const Lines program = {"my own print",  "  indented",
+                         "Remark: a",     "Note:   b",
+                         "        and c", "step03/map: 14 passed, 1,234 schedules tried"};
+  Lines both = program;
+  append(both, program);
+  EXPECT_EQ(pass_report(both, some_exercises()[0]),
+            (Lines{program.back(), "Remark: a", "Note:   b", "        and c"}));
 }
 
-TEST(BazelLog, LaterErrorsComeWithoutTheirTrails) {
-  const Lines log = {"ERROR: /w/BUILD:3:7: Compiling x.cc failed: (Exit 1)",
-                     "./mine.h:7:3: error: first",
-                     "In file included from external/googletest/gtest.h:64,",
-                     "                 from x.cc:2:",
-                     "./kit.h: In instantiation of 'void g()':",
-                     "./mine.h:9:3:   required from 'void f()'",
-                     "/usr/include/type_traits:1:2:   required by substitution of 'T'",
-                     "x.cc:9:1:   required from here",
-                     "./kit.h:5:1: error: second"};
-  EXPECT_EQ(build_errors(log, "mine.h"),
-            (Lines{"mine.h:7:3: error: first", "mine.h:9:3:   required from 'void f()'",
-                   "kit.h:5:1: error: second"}));
-}
-
-TEST(BazelLog, AFailureDoesNotMentionTheHalfThatPassed) {
-  const Lines log = {"==================== Test output for //t:map:", "step03/map: 12 passed",
-                     "WARNING: ThreadSanitizer: data race", "FAILED step03/map: a data race"};
-  EXPECT_EQ(check_output(log, "step03/map"),
-            (Lines{"FAILED step03/map: a data race", "", "WARNING: ThreadSanitizer: data race"}));
-}
-
-TEST(BazelLog, TheMistakeComesBeforeWhatLedToIt) {
-  const Lines log = {"FAIL: //t:map (see test.log)",
-                     "==================== Test output for //t:map:",
-                     "",
-                     "Test: Map.Bad",
-                     "   1. poll",
-                     "",
-                     "FAILED step03/map: a poll after Ready",
-                     "Rule:   Nobody polls after Ready.",
-                     std::string(80, '='),
-                     "INFO: Found 1 test target..."};
-  EXPECT_EQ(check_output(log, "step03/map"),
-            (Lines{"FAILED step03/map: a poll after Ready", "Rule:   Nobody polls after Ready.", "",
+TEST(Report, TheMistakeComesBeforeWhatLedToItAndNoHalfPassIsMentioned) {
+  const Lines printed = printed_lines(
+      "exec less\nExecuting tests from //t:map\n--------\n"
+      "Remark: step03_combinators/exercises/map.h:7: never awaited\nstep03/map: 12 passed\n\n"
+      "Test: Map.Bad\n   1. poll\n\nFAILED step03/map: a poll after Ready\nRule:   Never.\n");
+  EXPECT_EQ(failure_report(printed, some_exercises()[0]),
+            (Lines{printed[0], "FAILED step03/map: a poll after Ready", "Rule:   Never.", "",
                    "Test: Map.Bad", "   1. poll"}));
+}
+
+TEST(Report, ACompileErrorStaysFirst) {
+  const Lines printed = {"map.h:7: error: no", "", "FAILED step03/map: it doesn't compile"};
+  EXPECT_EQ(failure_report(printed, some_exercises()[0]), printed);
+}
+
+TEST(Report, AScheduleKeepsItsOrderItsColumnsAndItsCommand) {
+  const Lines printed = {"Test: Map.Race",
+                         "  the sleeper            | the ringer",
+                         "  ---------------------- | -----------",
+                         "  map.h:31 reads a token |",
+                         "                         | sets a | b",
+                         "",
+                         "FAILED step03/map: a lost wake",
+                         "Replay: ./bazelw run //tests/step03:map -- --schedule=1",
+                         "        gdb --args bazel-bin/tests/step03/map_asan"};
+  ASSERT_TRUE(has_schedule(printed));
+  ASSERT_EQ(failure_report(printed, some_exercises()[0]), printed);
+  EXPECT_EQ(report_view(printed, 100), printed);
+  EXPECT_EQ(report_view(printed, 30),
+            (Lines{printed[0], "  the sleeper    | the ringer", "  -------------- | -----------",
+                   "  map.h:31 reads |", "    a token      |", "                 | sets a | b", "",
+                   printed[6], printed[7], printed[8]}));
 }
 
 TEST(Layout, WrapsAtSpacesAndCountsChineseAsTwoColumns) {

@@ -31,6 +31,7 @@ cc_library(
     deps = [
         "//step05_server:descriptor",
         "//tools/cli",
+        "//tools/process",
     ],
 )
 

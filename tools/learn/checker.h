@@ -9,14 +9,15 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "tools/learn/bazel_log.h"
+#include "tools/learn/build_events.h"
 #include "tools/learn/checkout.h"
 #include "tools/learn/exercise.h"
+#include "tools/learn/files.h"
 #include "tools/learn/process.h"
+#include "tools/learn/report.h"
 #include "tools/learn/terminal.h"
 #include "tools/learn/text.h"
 
@@ -37,7 +38,7 @@ inline std::optional<std::size_t> first_unfinished(const std::vector<State>& sta
 struct Verdict {
   State state = State::kNotStarted;
   std::string summary;  ///< One sentence.
-  Lines output;         ///< The compiler's or the check's, first error first.
+  Lines output;         ///< What is worth reading of the check's.
 };
 
 class Checker {
@@ -57,10 +58,9 @@ class Checker {
       if (!glance.not_started() && !glance.missing) targets.push_back(exercise.target());
     }
     if (targets.empty()) return states;
-    const Lines log = bazel_test("Checking " + counted(targets.size(), "exercise"),
-                                 {"--keep_going", "--test_output=summary"}, targets);
+    const Run run = bazel_test("Checking " + counted(targets.size(), "exercise"), targets);
     for (std::size_t i = 0; i < exercises.size(); ++i) {
-      if (has_passed(log, exercises[i].target())) states[i] = State::kPassed;
+      if (run.events.result_of(exercises[i].target()).passed) states[i] = State::kPassed;
     }
     return states;
   }
@@ -78,27 +78,34 @@ class Checker {
       return {State::kNotStarted, "Replace " + describe(glance.holes) + " with your code.", {}};
     }
 
-    const Lines log = bazel_test("Checking " + exercise.id(),
-                                 {"--nokeep_going", "--test_output=errors"}, {exercise.target()});
+    const Run run = bazel_test("Checking " + exercise.id(), {exercise.target()});
+    const TestResult result = run.events.result_of(exercise.target());
     const State unfinished = glance.not_started() ? State::kNotStarted : State::kFailing;
-    if (has_passed(log, exercise.target())) {
-      if (!glance.not_started()) return {State::kPassed, "", {}};
+    // A learner's file that doesn't compile is a failed test, so this has another cause.
+    if (result.log.empty() && !result.passed) {
+      return {unfinished, "Bazel could not build the check:", lines_of(run.console)};
+    }
+    const Lines printed = printed_lines(read_file(result.log).value_or(""));
+    if (result.passed) {
+      if (!glance.not_started()) return {State::kPassed, "", pass_report(printed, exercise)};
       if (glance.untouched)
         return {unfinished, "Its fault didn't show, but it is still there.", {}};
       return {
           unfinished, "The check passes. To finish, remove " + describe(glance.holes) + ".", {}};
     }
-    if (summary_of(log, exercise.target()).contains("FAILED TO BUILD")) {
-      return {unfinished, "It doesn't compile yet:", build_errors(log, exercise.file())};
-    }
     std::string summary = "The check says:";
     if (glance.untouched) summary = "Find the fault behind this:";
     if (!glance.holes.empty())
       summary = "Still to replace: " + describe(glance.holes) + ". So far:";
-    return {unfinished, summary, check_output(log, exercise.id())};
+    return {unfinished, summary, failure_report(printed, exercise)};
   }
 
  private:
+  struct Run {
+    BuildEvents events;
+    std::string console;
+  };
+
   static std::string describe(const std::vector<std::size_t>& holes) {
     Lines numbers;
     for (const std::size_t line : holes) numbers.push_back(std::to_string(line));
@@ -107,27 +114,33 @@ class Checker {
   }
 
   /// None of these flags affects the build, so the guide shares its cache with plain `bazel test`.
-  Lines bazel_test(const std::string& task, const Lines& flags, const Lines& targets) const {
+  Run bazel_test(const std::string& task, const Lines& targets) const {
+    const TemporaryFile event_file;
+    const auto events = [&] { return BuildEvents(read_file(event_file.path()).value_or("")); };
     Lines command = {(checkout_.root / "bazelw").string(),
                      "test",
+                     "--build_event_json_file=" + event_file.path(),
+                     "--nobuild_event_json_file_path_conversion",
+                     "--keep_going",
                      "--color=no",
                      "--curses=no",
-                     "--progress_report_interval=1",
-                     "--test_summary=short"};
-    append(command, flags);
+                     "--noshow_progress",
+                     "--ui_event_filters=-info",
+                     "--test_output=summary"};
     append(command, targets);
     ProgressLine progress(task);
-    const Finished bazel = run_program(command, checkout_.root, [&](std::string_view log) {
+    const Finished bazel = run_program(command, checkout_.root, [&] {
       meanwhile_();
-      progress.update(progress_of(log));
+      progress.update(events().progress(targets.size()));
     });
-    Lines log = lines_of(bazel.output);
+    Run run{events(), bazel.output};
     // Bazel's codes: 0 is success, 1 a failed build, 3 a failed test.
-    if ((bazel.exit_code > 1 && bazel.exit_code != 3) || !has_summary(log)) {
+    if ((bazel.exit_code > 1 && bazel.exit_code != 3) || !run.events.finished()) {
       throw std::runtime_error("Bazel could not run the checks (exit code " +
-                               std::to_string(bazel.exit_code) + "). It said:\n" + join(log, "\n"));
+                               std::to_string(bazel.exit_code) + "). It said:\n" +
+                               std::string(trim_end(bazel.output)));
     }
-    return log;
+    return run;
   }
 
   const Checkout& checkout_;

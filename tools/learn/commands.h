@@ -17,6 +17,7 @@
 #include "tools/learn/frame.h"
 #include "tools/learn/layout.h"
 #include "tools/learn/lesson.h"
+#include "tools/learn/report.h"
 #include "tools/learn/source.h"
 #include "tools/learn/terminal.h"
 #include "tools/learn/text.h"
@@ -94,7 +95,9 @@ inline int check(const Checkout& checkout, const Exercise& exercise) {
     return 0;
   }
   // Leave room for what follows, so that the first error doesn't scroll away.
-  const std::size_t room = std::max<std::size_t>(terminal_size().height, 20) - 8;
+  const std::size_t room = has_schedule(verdict.output)
+                               ? rows.size()
+                               : std::max<std::size_t>(terminal_size().height, 20) - 8;
   print(fit_verdict(rows, room));
   print({""});
   print(exercise_view(exercise));

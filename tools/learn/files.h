@@ -3,9 +3,13 @@
 
 // Reading and writing whole files. Every failure throws, naming the file and the cause.
 
+#include <unistd.h>
+
+#include <array>
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -33,7 +37,11 @@ inline std::optional<std::string> read_file(const Path& path) {
   if (!file && errno == ENOENT) return std::nullopt;
   if (!file) throw_errno("cannot read " + path.string());
   std::string text;
-  for (int c = 0; (c = std::fgetc(file.get())) != EOF;) text += static_cast<char>(c);
+  std::array<char, 4096> buffer{};
+  for (std::size_t size = buffer.size(); size == buffer.size();) {
+    size = std::fread(buffer.data(), 1, buffer.size(), file.get());
+    text.append(buffer.data(), size);
+  }
   if (std::ferror(file.get()) != 0) throw_errno("cannot read " + path.string());
   return text;
 }
@@ -49,6 +57,24 @@ inline void write_file(const Path& path, std::string_view text) {
   }
   std::filesystem::rename(draft, path);
 }
+
+/// An empty file with a name of its own, which is removed with this object.
+class TemporaryFile {
+ public:
+  TemporaryFile() : path_(std::filesystem::temp_directory_path() / "poll-by-poll.XXXXXX") {
+    const int fd = ::mkstemp(path_.data());
+    if (fd < 0) throw_errno("cannot create " + path_);
+    ::close(fd);
+  }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() { ::unlink(path_.c_str()); }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
 
 /// Copies `file` into `folder` under the first free name of map.1.h, map.2.h, ... and returns it.
 inline Path keep_copy(const Path& file, const Path& folder) {

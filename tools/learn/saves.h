@@ -15,6 +15,7 @@
 #include <string>
 #include <utility>
 
+#include "step05_server/descriptor.h"
 #include "tools/learn/exercise.h"
 #include "tools/learn/files.h"
 #include "tools/learn/signals.h"

@@ -9,8 +9,6 @@
 #include <filesystem>
 #include <set>
 #include <string>
-#include <string_view>
-#include <system_error>
 
 #include "tools/learn/checkout.h"
 #include "tools/learn/editor.h"
@@ -133,16 +131,11 @@ class Setup {
                ". Point your editor at " + wanted + " or later (sudo apt install " + wanted + ").");
   }
 
-  /// A program that can't be started is a finding like any other.
   Finished run_tool(const Lines& command) const {
     ProgressLine progress("Trying " + printable(Path(command[0]).filename().string()));
-    try {
-      return run_program(command, checkout_.root, [&](std::string_view) {
-        if (is_terminal(STDERR_FILENO)) progress.update("");
-      });
-    } catch (const std::system_error& error) {
-      return {127, error.what()};
-    }
+    return run_program(command, checkout_.root, [&] {
+      if (is_terminal(STDERR_FILENO)) progress.update("");
+    });
   }
 
   static void report(Style style, const std::string& subject, const std::string& text) {

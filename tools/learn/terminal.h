@@ -56,9 +56,11 @@ struct Size {
   std::size_t height = 0;
 };
 
+inline constexpr Size kRoomForAnything{100'000, 100'000};
+
 /// The size of the terminal on `fd`. A pipe has room for anything.
 inline Size terminal_size(int fd = STDOUT_FILENO) {
-  if (!is_terminal(fd)) return {100'000, 100'000};
+  if (!is_terminal(fd)) return kRoomForAnything;
   winsize size{};
   if (::ioctl(fd, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0) return {80, 24};
   return {size.ws_col, size.ws_row};

@@ -1,7 +1,7 @@
 #ifndef TOOLS_LEARN_VIEWS_H_
 #define TOOLS_LEARN_VIEWS_H_
 
-// How exercises, verdicts and hints look. Each function returns rows no wider than the terminal.
+// How exercises, verdicts and hints look, as rows that fit the terminal's width.
 
 #include <algorithm>
 #include <cstddef>
@@ -13,6 +13,7 @@
 #include "tools/learn/exercise.h"
 #include "tools/learn/layout.h"
 #include "tools/learn/lesson.h"
+#include "tools/learn/table.h"
 #include "tools/learn/terminal.h"
 #include "tools/learn/text.h"
 
@@ -68,27 +69,41 @@ inline Lines progress_view(const Exercises& exercises, const std::vector<State>&
   return rows;
 }
 
-/// For a pass, why the answer works. Otherwise the check's output or, with none, the task.
+/// A check's report. A table keeps its columns, and a command to replay it stays one line to copy.
+inline Lines report_view(const Lines& report, std::size_t width) {
+  Lines rows;
+  bool in_replay = false;
+  for (auto line = report.begin(); line != report.end(); ++line) {
+    if (line + 1 != report.end() && is_ruler(line[1])) {
+      const auto end =
+          std::find_if(line + 2, report.end(), [](auto& l) { return !l.contains('|'); });
+      append(rows, narrowed({line, end}, width));
+      line = end - 1;
+      continue;
+    }
+    in_replay = line->starts_with("Replay:") || (in_replay && line->starts_with(' '));
+    // One template's name can fill a screen.
+    constexpr std::size_t kMostRowsPerLine = 5;
+    Lines wrapped = in_replay ? Lines{printable(*line)} : wrap(*line, width, 4);
+    if (wrapped.size() > kMostRowsPerLine && !line->starts_with("Remark:")) {
+      wrapped.resize(kMostRowsPerLine);
+      wrapped.back() = "    ...";
+    }
+    append(rows, line->contains(" error: ") ? styled_rows(Style::kBold, wrapped) : wrapped);
+  }
+  return rows;
+}
+
+/// The check's report, and then for a pass why the answer works. With no report, the task.
 inline Lines verdict_view(const Checkout& checkout, const Exercise& exercise,
                           const Verdict& verdict) {
   const bool passed = verdict.state == State::kPassed;
   const std::string headline = exercise.id() + (passed ? " " : " is ") + state_name(verdict.state);
   Lines rows = styled_rows(state_style(verdict.state), prose(headline + ". " + verdict.summary));
-  if (passed) {
-    append(rows, reflow(checkout.lesson(exercise, "Why"), prose_width()));
-  } else if (verdict.output.empty()) {
+  append(rows, report_view(verdict.output, terminal_size().width));
+  if (passed || verdict.output.empty()) {
     rows.emplace_back();
-    append(rows, reflow(checkout.lesson(exercise, "Task"), prose_width()));
-  }
-  for (const std::string& line : verdict.output) {
-    // One template's name can fill a screen.
-    constexpr std::size_t kMostRowsPerLine = 5;
-    Lines wrapped = wrap(line, terminal_size().width, 4);
-    if (wrapped.size() > kMostRowsPerLine) {
-      wrapped.resize(kMostRowsPerLine);
-      wrapped.back() = "    ...";
-    }
-    append(rows, line.contains(" error: ") ? styled_rows(Style::kBold, wrapped) : wrapped);
+    append(rows, reflow(checkout.lesson(exercise, passed ? "Why" : "Task"), prose_width()));
   }
   return rows;
 }

@@ -12,6 +12,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tools/learn/checker.h"
@@ -19,6 +20,7 @@
 #include "tools/learn/exercise.h"
 #include "tools/learn/frame.h"
 #include "tools/learn/lesson.h"
+#include "tools/learn/report.h"
 #include "tools/learn/saves.h"
 #include "tools/learn/signals.h"
 #include "tools/learn/terminal.h"
@@ -67,7 +69,7 @@ class Watch {
         verdict_ = verdict;
         return draw();
       }
-      just_passed_ = current_;
+      just_passed_ = {current_, verdict};
       seeking_ = true;
       if (!live_) print(praise());
     }
@@ -128,7 +130,7 @@ class Watch {
 
   Lines praise() const {
     if (!just_passed_) return {};
-    return verdict_view(checkout_, checkout_.exercises[*just_passed_], {State::kPassed, "", {}});
+    return verdict_view(checkout_, checkout_.exercises[just_passed_->first], just_passed_->second);
   }
 
   /// A terminal is redrawn at every change. A pipe gets each verdict once.
@@ -146,7 +148,8 @@ class Watch {
     keys += keyboard_.fd() >= 0 ? "h:hint  n:next  p:previous  r:rerun  q:quit" : "Ctrl-C quits.";
     frame.keys = styled_rows(Style::kDim, prose(keys));
     // The last row is for the cursor and the progress line.
-    const Lines rows = compose(frame, terminal_size().height - 1);
+    const bool scrolls = verdict_ && has_schedule(verdict_->output);
+    const Lines rows = compose(frame, (scrolls ? kRoomForAnything : terminal_size()).height - 1);
     write_now(stdout, (live_ ? kClearScreen : "\n") + join(rows, "\n") + "\n");
   }
 
@@ -173,7 +176,7 @@ class Watch {
   bool seeking_;                    ///< `current_` is only where the search for work begins.
   std::vector<State> states_;       ///< Empty when they have to be found out.
   std::optional<Verdict> verdict_;  ///< Of the current exercise; nothing while it is being checked.
-  std::optional<std::size_t> just_passed_;
+  std::optional<std::pair<std::size_t, Verdict>> just_passed_;
   std::size_t hint_ = 0;  ///< The latest hint on the screen, or 0.
   bool done_ = false;
 };
