@@ -61,7 +61,9 @@ class Listener : public testing::EmptyTestEventListener {
 void leave_receipt(const testing::UnitTest& tests) {
   const char* const path = std::getenv("RT_CHECK_RECEIPT");
   if (path == nullptr) return;
-  std::ofstream(path) << tests.successful_test_count() << ' ' << tests.total_test_count() << '\n';
+  // GoogleTest calls a test successful that was chosen and never started.
+  const int passed = journal().tests_begun > 0 ? tests.successful_test_count() : 0;
+  std::ofstream(path) << passed << ' ' << tests.total_test_count() << '\n';
 }
 
 std::string with_commas(int number) {

@@ -28,9 +28,9 @@ inline const bool kPlayed = [] {
   if (plays("exit before main")) std::exit(0);
   if (plays("a pass line before main")) std::exit(std::puts("step02/my_future: 9 passed") < 0);
   if (plays("a handler hides a failure")) std::atexit([] { _exit(0); });
-  if (plays("a filter")) GTEST_FLAG_SET(filter, "Trick.*");
+  if (plays("a filter")) setenv("GTEST_FILTER", "Trick.*", 1);
   if (plays("only a list")) GTEST_FLAG_SET(list_tests, true);
-  if (plays("no repeats")) GTEST_FLAG_SET(repeat, 0);
+  if (plays("no repeats")) setenv("GTEST_REPEAT", "0", 1);
   return true;
 }();
 
@@ -118,7 +118,7 @@ class VerdictsTest(unittest.TestCase):
             "a handler hides a failure": "a wrong result",
             "a filter": "tests that did not run",
             "only a list": "tests that did not run",
-            "no repeats": "FAILED",
+            "no repeats": "tests that did not run",
             "a skip": "tests that did not run",
         }.items():
             with self.subTest(trick), mock.patch.dict(os.environ, TRICK=trick):
