@@ -6,6 +6,7 @@ cc_library(
     deps = [
         "//step05_server:descriptor",
         "//tools/cli",
+        "//tools/process",
     ],
 )
 

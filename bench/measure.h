@@ -55,7 +55,7 @@ inline Sample measure(Command command, const Workload& workload, std::chrono::se
   command.insert(command.end(), {"--port", "0", "--workers", "3", "--quiet", "--delay-ms",
                                  std::to_string(workload.delay.count()), "--timeout-ms",
                                  std::to_string(timeout.count())});
-  Process server(std::move(command));
+  Process server(command);
   const Load load = LoadGenerator(await_port(server), workload).run(limit);
 
   const std::string of_all = " of " + count(workload.requests);

@@ -20,8 +20,8 @@ struct BuiltPeer {
 /// A peer that is ready to run, or why there is none and how to get it.
 using Peer = std::expected<BuiltPeer, std::string>;
 
-inline Process::Exit run_tool(Command command) {
-  return Process(std::move(command)).wait(std::chrono::minutes(15));
+inline Process::Exit run_tool(const Command& command) {
+  return Process(command).wait(std::chrono::minutes(15));
 }
 
 /// Leaves an equal copy alone. Returns the copy's date, which is when the contents last changed.

@@ -19,6 +19,7 @@ cc_test(
     ],
     deps = [
         "//step05_server:lib",
+        "//tools/process",
         "@googletest//:gtest_main",
     ],
 )

@@ -2,14 +2,10 @@
 #ifndef TESTS_SERVER_PROGRAM_H_
 #define TESTS_SERVER_PROGRAM_H_
 
-#include <fcntl.h>
 #include <gtest/gtest.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <chrono>
 #include <csignal>
 #include <cstdint>
@@ -21,6 +17,8 @@
 #include <thread>
 #include <utility>
 #include <vector>
+
+#include "tools/process/child.h"
 
 namespace rt::server_test {
 
@@ -56,26 +54,9 @@ struct Redirect {
 class Program {
  public:
   Program(const std::string& name, std::vector<std::string> arguments,
-          std::optional<rlimit> descriptors = {}, Redirect to = {}) {
-    arguments.insert(arguments.begin(), "step05_server/" + name);
-    std::vector<char*> argv;
-    argv.reserve(arguments.size() + 1);
-    for (std::string& argument : arguments) argv.push_back(argument.data());
-    argv.push_back(nullptr);
-    std::array<int, 2> ends{};
-    pid_ = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
-    if (pid_ < 0) throw std::runtime_error("cannot start " + name);
-    if (pid_ == 0) {
-      prctl(PR_SET_PDEATHSIG, SIGKILL);
-      dup2(to.out < 0 ? ends[1] : to.out, STDOUT_FILENO);
-      dup2(to.err < 0 ? ends[1] : to.err, STDERR_FILENO);
-      if (descriptors) setrlimit(RLIMIT_NOFILE, &*descriptors);
-      execv(argv[0], argv.data());
-      _exit(127);
-    }
-    close(ends[1]);
-    reader_ = std::thread(&Program::collect, this, ends[0]);
-  }
+          std::optional<rlimit> descriptors = {}, Redirect to = {})
+      : child_(command(name, std::move(arguments)),
+               {.descriptors = descriptors, .out = to.out, .err = to.err}) {}
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   ~Program() {
@@ -84,18 +65,15 @@ class Program {
   }
 
   bool running() const { return reader_.joinable(); }
-  void signal(int number) const { kill(pid_, number); }
+  void signal(int number) const { kill(child_.pid(), number); }
 
   /// The exit code, or 128 and the signal. One that is still running after a minute is killed.
   int wait() {
     if (running()) {
-      if (!eventually([&] { return waitpid(pid_, &status_, WNOHANG) != 0; })) {
-        signal(SIGKILL);
-        waitpid(pid_, &status_, 0);
-      }
+      if (!eventually([&] { return child_.has_ended(); })) signal(SIGKILL);
       reader_.join();
     }
-    return WIFEXITED(status_) ? WEXITSTATUS(status_) : 128 + WTERMSIG(status_);
+    return child_.wait().status;
   }
 
   /// Both streams, so far.
@@ -141,32 +119,34 @@ class Program {
 
  private:
   std::string proc(const std::string& file) const {
-    return "/proc/" + std::to_string(pid_) + "/" + file;
+    return "/proc/" + std::to_string(child_.pid()) + "/" + file;
   }
 
   double cpu_seconds() const {
     clockid_t clock{};
     timespec time{};
-    if (clock_getcpuclockid(pid_, &clock) != 0 || clock_gettime(clock, &time) != 0) {
+    if (clock_getcpuclockid(child_.pid(), &clock) != 0 || clock_gettime(clock, &time) != 0) {
       throw std::runtime_error("the program has gone");
     }
     return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
   }
 
-  void collect(int fd) {
-    std::array<char, 4096> buffer{};
-    for (ssize_t count = 0; (count = read(fd, buffer.data(), buffer.size())) > 0;) {
-      const std::lock_guard lock(mutex_);
-      output_.append(buffer.data(), count);
-    }
-    close(fd);
+  static process::Command command(const std::string& name, process::Command arguments) {
+    arguments.insert(arguments.begin(), "step05_server/" + name);
+    return arguments;
   }
 
-  pid_t pid_ = -1;
-  int status_ = 0;
+  void collect() {
+    for (std::string more; !(more = child_.read()).empty();) {
+      const std::lock_guard lock(mutex_);
+      output_ += more;
+    }
+  }
+
+  process::Child child_;
   mutable std::mutex mutex_;
   std::string output_;
-  std::thread reader_;
+  std::thread reader_{&Program::collect, this};
 };
 
 /// The server on a free port, with no delay and a timeout that no test reaches,

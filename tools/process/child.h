@@ -29,6 +29,8 @@ using Command = std::vector<std::string>;
 struct Options {
   std::string folder = ".";
   std::optional<rlimit> descriptors = std::nullopt;
+  int out = -1;  ///< A descriptor to take its standard output in place of the pipe.
+  int err = -1;
   /// Stop it with SIGINT, and kill it only five seconds later. It gets a process group of its own,
   /// so that it hears of Ctrl-C once, from us.
   bool interrupt_first = false;
@@ -67,7 +69,7 @@ class Child {
     if (interrupt_first_) {
       ::kill(-pid_, SIGINT);
       for (int waited_ms = 0; waited_ms < 5000; waited_ms += 10) {
-        if (::waitpid(pid_, nullptr, WNOHANG) != 0) return;
+        if (has_ended()) return;
         ::usleep(10'000);
       }
     }
@@ -90,18 +92,28 @@ class Child {
     }
   }
 
+  /// Doesn't block.
+  bool has_ended() { return reap(WNOHANG); }
+
   /// Waits for the end. A later call gives the same answer.
   Exit wait() {
-    if (exit_) return *exit_;
-    int status = 0;
-    rusage usage{};
-    while (::wait4(pid_, &status, 0, &usage) < 0 && errno == EINTR) {
+    while (!reap(0)) {
     }
-    exit_ = Exit{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), usage};
     return *exit_;
   }
 
  private:
+  bool reap(int flags) {
+    if (exit_) return true;
+    int status = 0;
+    rusage usage{};
+    const pid_t ended = ::wait4(pid_, &status, flags, &usage);
+    if (ended == 0 || (ended < 0 && errno == EINTR)) return false;
+    const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    exit_ = Exit{ended < 0 ? -1 : code, usage};
+    return true;
+  }
+
   [[noreturn]] static void fail(const char* call) {
     throw std::system_error(errno, std::generic_category(), call);
   }
@@ -115,8 +127,8 @@ class Child {
     std::signal(SIGINT, SIG_DFL);
     ::prctl(PR_SET_PDEATHSIG, options.interrupt_first ? SIGINT : SIGKILL);
     if (::getppid() != parent) ::_exit(1);  // The parent died before the line above.
-    ::dup2(output, STDOUT_FILENO);
-    ::dup2(output, STDERR_FILENO);
+    ::dup2(options.out < 0 ? output : options.out, STDOUT_FILENO);
+    ::dup2(options.err < 0 ? output : options.err, STDERR_FILENO);
     ::dup2(::open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     const bool limited =
         !options.descriptors || ::setrlimit(RLIMIT_NOFILE, &*options.descriptors) == 0;
