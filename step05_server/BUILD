@@ -1,5 +1,6 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 load("//tools/bazel:layers.bzl", "layers")
+load("//tools/bazel:learner_program.bzl", "learner_program")
 load("//tools/bazel:step.bzl", "step")
 
 step(
@@ -144,15 +145,16 @@ config_setting(
 ]
 
 # The server on the learner's files, as :mine is the demo on them.
-cc_binary(
+learner_program(
     name = "server_mine",
     srcs = ["server.cc"],
     copts = [
         "-g1",
-        "-include",
-        "step05_server/mine.inc",
+        "-Wp,-include,step05_server/mine.inc",
     ],
+    forced_header = "mine.inc",
     tags = ["manual"],
+    title = "//step05_server:server_mine",
     deps = [
         ":lib",
         ":mine_files",
