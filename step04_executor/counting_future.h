@@ -10,7 +10,7 @@
 namespace rt {
 
 /// Prints a line at each poll, and is Ready with 4 at the fourth.
-class CountingFuture {
+class [[nodiscard]] CountingFuture {
  public:
   using Output = int;
 

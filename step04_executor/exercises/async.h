@@ -9,7 +9,7 @@
 //   - A poll runs the coroutine as far as it can get. A future that is Ready at once costs no
 //     Pending, and any number of those in a row need no more stack than one.
 //   - The coroutine is resumed only when the future that it awaits has finished. Until then each
-//     poll passes its own `Context` on to that future.
+//     poll passes its own `Context` on to that future, once.
 //   - No future is polled after it was Ready or threw. Outputs may be move-only.
 //   - What an awaited future throws, at any poll, comes out of the `co_await`, inside the
 //     coroutine.

@@ -8,6 +8,7 @@
 // Contract
 //   - The first poll fixes the deadline, by `key_after(duration_)`. No later poll moves it.
 //   - A poll is Ready if the `now()` of the timers is at or past the deadline, even the first poll.
+//     The clock may move on between any two reads.
 //   - Otherwise it leaves one timer set, with this poll's waker. It never wakes itself.
 //   - No timer is left once the sleep is Ready or destroyed.
 //   - A sleep may be destroyed without ever being polled, or where there are no current timers.

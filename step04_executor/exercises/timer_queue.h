@@ -15,6 +15,7 @@
 //   - `take_due` removes and returns, in key order, the timers due at or before `now`.
 //   - The queue wakes nobody. It moves wakers, and clones none.
 //   - Each call costs O(log n), amortised, and `take_due` that much for each timer that it gives.
+//     Searching among timers that share a deadline is allowed, though a better key avoids it.
 //
 // Check
 //   ./bazelw test //tests/step04:timer_queue

@@ -7,10 +7,13 @@
 #include <tuple>
 #include <utility>
 
+#include "step02_future/noop_waker.h"
+#include "step04_executor/yield_now.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
 #include "tests/kit/tracked.h"
+#include "tests/step04/long_wait.h"
 
 namespace rt::step04::async_test {
 
@@ -22,6 +25,13 @@ constexpr kit::Mistake kResumedTooSoon{
 constexpr kit::Mistake kExceptionAstray{
     "an exception that missed the coroutine's try",
     "Whichever poll of a future throws, the exception comes out of its co_await."};
+
+constexpr kit::Mistake kFrameKept{
+    "a finished coroutine that keeps its frame",
+    "Its parameters go when it ends, since somebody may be waiting for that: use finish()."};
+
+/// Anything can be thrown, not only a std::exception.
+struct Boom {};
 
 std::exception_ptr boom() { return std::make_exception_ptr(std::range_error("boom")); }
 
@@ -87,6 +97,17 @@ TEST(Async, GivesEachAwaitTheLatestWaker) {
   kit::expect_equal(probe.expect_ready("both futures have finished"), 7, "the output");
 }
 
+TEST(Async, GoesStraightOnAfterItHasWaited) {
+  const Script first("the first future");
+  const Script second("the second future");
+  kit::Probe probe("the coroutine", add(first, second));
+  probe.expect_pending("the first future is still waiting");
+  first.complete(3);
+  second.complete(4);
+  kit::expect(probe.poll().is_ready(), kit::kNotReady,
+              "Both futures were Ready, so one more poll should do.");
+}
+
 TEST(Async, AwaitsOtherCoroutines) {
   const Script script("the innermost future");
   kit::Probe probe("the outermost coroutine", relay(script, 3));
@@ -97,10 +118,59 @@ TEST(Async, AwaitsOtherCoroutines) {
   kit::expect_equal(probe.expect_ready("the innermost future has finished"), 7, "the output");
 }
 
+TEST(Async, CostsOneCallForEachCoroutineOnTheWay) {
+  const Script script("the innermost future");
+  kit::Probe probe("the outermost of five coroutines", relay(script, 4));
+  probe.expect_pending("the innermost future is still waiting");
+  const int before = script.polls();
+  std::ignore = probe.poll();
+  kit::expect_equal(script.polls() - before, 1, "the number of its polls that one poll led to",
+                    {"a poll passed on twice",
+                     "Twice in each coroutine is a thousand times through ten of them."});
+}
+
+TEST(Async, IsTheSameAfterThousandsOfPolls) {
+  const Script script("the awaited future");
+  kit::Probe probe("the coroutine", relay(script, 0));
+  const kit::Suspect suspect(kResumedTooSoon, "The co_await had no value to give yet.");
+  poll_many_times(probe.get(), [&](int polls) {
+    kit::expect(script.polls() >= polls,
+                {"a poll not passed on", "Only the awaited future knows whether it has finished."},
+                "An early poll returned Pending without polling the awaited future.");
+  });
+  script.complete(7);
+  kit::expect_equal(probe.expect_ready("its future has finished"), 7, "the output");
+}
+
+/// Polls `other` by hand with a Context of its own, as a combinator may, and then awaits.
+Async<int> meddle(Async<int>& other, Script script) {
+  const Waker waker = noop_waker();
+  Context cx(waker);
+  std::ignore = other.poll(cx);
+  co_return co_await script.future();
+}
+
+TEST(Async, SharesNothingWithOtherCoroutines) {
+  const Script own("its own future");
+  const Script foreign("the other coroutine's future");
+  Async<int> other = relay(foreign, 0);
+  kit::Probe probe("the coroutine that polls another by hand", meddle(other, own));
+  const kit::Suspect suspect({"a Context or an awaiter of another coroutine",
+                              "Each coroutine has its own, in its promise."},
+                             "Two coroutines were under way at once.");
+  probe.expect_pending("its own future is still waiting");
+  kit::Poller task("the other coroutine");
+  const auto poll_other = [&](Context& cx) { return other.poll(cx); };
+  task.expect_pending(poll_other, "its future is still waiting");
+  own.complete(1);
+  probe.expect_woken("its own future has finished");
+  kit::expect_equal(probe.expect_ready("its own future has finished"), 1, "the output");
+}
+
 Async<int> catching(Script risky, Script fallback) {
   try {
     co_return co_await risky.future();
-  } catch (const std::range_error&) {
+  } catch (const Boom&) {
     kit::step("  the coroutine catches the exception");
   }
   co_return co_await fallback.future();
@@ -112,32 +182,43 @@ TEST(Async, CatchesWhatItsFutureThrowsAtAnyPoll) {
     const Script fallback("the fallback");
     kit::Probe probe("the coroutine", catching(risky, fallback));
     if (!at_first_poll) probe.expect_pending("its future is still waiting");
-    risky.throw_next(boom());
+    risky.throw_next(std::make_exception_ptr(Boom()));
     const kit::Suspect suspect(kExceptionAstray, "The co_await had an exception, and no value.");
     try {
       probe.expect_pending("it should now await the fallback");
-    } catch (const std::range_error&) {
-      kit::fail(kExceptionAstray, "It came out of Async::poll, past a try that would catch it.");
+    } catch (...) {
+      kit::fail(kExceptionAstray, "It, or another in its place, came out of Async::poll.");
     }
     fallback.complete(7);
     kit::expect_equal(probe.expect_ready("the fallback has finished"), 7, "the output");
   }
 }
 
+Async<> await_only(Script script) { co_await relay(script, 0); }
+
+/// Gives no value, and awaits a coroutine that gives none either.
+Async<> discard(kit::Tracked /*parameter*/, Script script) { co_await await_only(script); }
+
 TEST(Async, ThrowsWhatItDoesNotCatch) {
   constexpr kit::Mistake kSwallowed{"an exception swallowed",
                                     "What escapes from the body is thrown by Async::poll."};
-  const Script script("the innermost future");
-  kit::Probe probe("the outer coroutine", relay(script, 1));
-  probe.expect_pending("the innermost future is still waiting");
-  script.throw_next(boom());
-  const kit::Suspect suspect(kSwallowed, "The promise holds an exception, and no value.");
-  try {
-    std::ignore = probe.run();
-  } catch (const std::range_error&) {
-    return;
+  for (const bool at_first_poll : {true, false}) {
+    kit::Tracker tracker;
+    const Script script("the innermost future");
+    kit::Probe probe("the outer coroutine", discard(tracker.make(7), script));
+    if (!at_first_poll) probe.expect_pending("the innermost future is still waiting");
+    script.throw_next(boom());
+    const kit::Suspect suspect(kSwallowed, "The promise holds an exception, and no value.");
+    try {
+      std::ignore = probe.poll();
+      kit::fail(kSwallowed, "The poll returned, although nothing had caught the exception.");
+    } catch (const std::range_error&) {
+      kit::expect(tracker.alive() == 0, kFrameKept,
+                  "The coroutine has thrown, and its parameter is still alive.");
+    } catch (...) {
+      kit::fail(kSwallowed, "The poll threw something other than what the future did.");
+    }
   }
-  kit::fail(kSwallowed, "The poll returned, although nothing had caught the exception.");
 }
 
 Async<kit::Tracked> hold(kit::Tracked value, Script script) {
@@ -169,17 +250,26 @@ TEST(Async, KeepsAMoveOnlyParameterOfATemporaryLambda) {
   kit::expect_equal(seen, 7, "the value");
 }
 
+Async<int> ignore(kit::Tracked /*parameter*/, Script script) { co_return co_await script.future(); }
+
 TEST(Async, FreesItsParametersWhenItEnds) {
-  kit::Tracker tracker;
-  const auto ignore = [](kit::Tracked /*value*/) -> Async<> { co_return; };
-  Async<> coroutine = ignore(tracker.make(7));
-  kit::Poller("the coroutine")
-      .expect_ready([&](Context& cx) { return coroutine.poll(cx); }, "it awaits nothing");
-  kit::expect(
-      tracker.alive() == 0,
-      {"a finished coroutine that keeps its frame",
-       "Its parameters go when it ends, since somebody may be waiting for that: use finish()."},
-      "The coroutine is Ready, and its parameter is still alive.");
+  for (const bool at_first_poll : {true, false}) {
+    kit::Tracker tracker;
+    const Script first("the first one's future");
+    const Script second("the second one's future");
+    kit::Probe with_value("the coroutine with a value", ignore(tracker.make(7), first));
+    kit::Probe without("the coroutine with no value", discard(tracker.make(7), second));
+    if (!at_first_poll) {
+      with_value.expect_pending("its future is still waiting");
+      without.expect_pending("its future is still waiting");
+    }
+    first.complete(0);
+    second.complete(0);
+    with_value.expect_ready("its future has finished");
+    without.expect_ready("its future has finished");
+    kit::expect(tracker.alive() == 0, kFrameKept,
+                "Both coroutines are Ready, and a parameter is still alive.");
+  }
 }
 
 std::uintptr_t stack_top() { return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)); }
@@ -203,7 +293,29 @@ Async<int> count_to(int limit) {
 TEST(Async, AwaitsAHundredThousandReadyCoroutinesOnAFlatStack) {
   kit::allow_longer(2);
   kit::Probe probe("the coroutine that awaits in a loop", count_to(100'000));
-  kit::expect_equal(probe.expect_ready("all that it awaits is Ready"), 100'000, "the sum");
+  Poll<int> poll = probe.poll();
+  kit::expect(poll.is_ready(), kit::kNotReady,
+              "All that it awaits is Ready, so one poll should do.");
+  kit::expect_equal(poll.take(), 100'000, "the sum");
+}
+
+Async<int> yield_for_ever(int& rounds) {
+  while (true) {
+    ++rounds;
+    co_await yield_now();
+  }
+}
+
+TEST(Async, StopsAtOneAwaitThousandsOfTimes) {
+  int rounds = 0;
+  Async<int> coroutine = yield_for_ever(rounds);
+  const Waker waker = noop_waker();
+  Context cx(waker);
+  kit::step("the check polls a coroutine that yields in a loop, again and again");
+  for (int poll = 1; poll <= 5000; ++poll) {
+    kit::expect(coroutine.poll(cx).is_pending(), kit::kReadyTooSoon, "Its loop has no end.");
+    kit::expect(rounds >= poll, kit::kNotReady, "A poll did not get it round its loop.");
+  }
 }
 
 }  // namespace rt::step04::async_test

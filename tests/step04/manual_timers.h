@@ -2,6 +2,7 @@
 #ifndef TESTS_STEP04_MANUAL_TIMERS_H_
 #define TESTS_STEP04_MANUAL_TIMERS_H_
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -36,8 +37,29 @@ struct ManualTimers {
                 "A timer is still set, although " + why + ".");
   }
 
+  /// Time passes in the middle of a poll too: `after_read` runs whenever the timers have asked.
+  struct WatchedClock final : Clock {
+    explicit WatchedClock(const Clock& inner) : inner(inner) {}
+    Instant now() const override {
+      const Instant time = inner.now();
+      if (after_read) after_read();
+      return time;
+    }
+
+    const Clock& inner;
+    std::function<void()> after_read;
+  };
+
+  /// Moves the clock, firing nothing, just after it has been read `reads` more times.
+  void jump_after(int reads, Duration time) {
+    watched.after_read = [this, reads, time]() mutable {
+      if (--reads == 0) clock.advance(time);
+    };
+  }
+
   kit::VirtualClock clock;
-  std::shared_ptr<Timers> timers = std::make_shared<Timers>(clock);
+  WatchedClock watched{clock};
+  std::shared_ptr<Timers> timers = std::make_shared<Timers>(watched);
   std::optional<Current<Timers>> current{std::in_place, *timers};
 };
 

@@ -1,5 +1,6 @@
 #include "step04_executor/timeout.h"
 
+#include <algorithm>
 #include <chrono>
 #include <exception>
 #include <stdexcept>
@@ -9,12 +10,17 @@
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
 #include "tests/kit/tracked.h"
+#include "tests/step04/long_wait.h"
 #include "tests/step04/manual_timers.h"
 #include "tests/step04/mistakes.h"
 
 namespace rt::step04::timeout_test {
 
 using namespace std::chrono_literals;
+
+constexpr kit::Mistake kInnerSkipped{
+    "an inner future not polled",
+    "A future does nothing until it is polled, and any poll may be the one that it asked for."};
 
 struct Scene {
   explicit Scene(Duration limit = 100ms)
@@ -25,8 +31,7 @@ struct Scene {
   void wait() {
     probe.expect_pending("its future still waits, and there is time left");
     inner.expect_alive("there is time left");
-    kit::expect(inner.polls() > 0,
-                {"an inner future never polled", "A future does nothing until it is polled."},
+    kit::expect(inner.polls() > 0, kInnerSkipped,
                 "the timeout returned Pending without polling its future.");
     kit::expect(manual.timers->time_to_next().has_value(),
                 {"a deadline with no timer",
@@ -52,6 +57,7 @@ struct Scene {
     kit::expect(!probe.expect_ready("its time is up").has_value(), kit::kWrongResult,
                 "the timeout gave a value, although its future never finished.");
     inner.expect_destroyed("the timeout has given up on it");
+    manual.expect_no_timer("the timeout is over");
     probe.expect_wakers_released("the timeout is over");
   }
 
@@ -62,21 +68,69 @@ struct Scene {
 };
 
 TEST(Timeout, GivesAnOutputThatComesInTime) {
-  Scene scene;
-  scene.wait();
-  scene.manual.pass(50ms);
-  scene.wait();
-  scene.inner.complete(scene.tracker.make(7));
-  scene.probe.expect_woken("its future has finished");
-  scene.expect_output(7);
+  for (int polls = 1; polls <= 4; ++polls) {
+    Scene scene;
+    for (int poll = 0; poll < polls; ++poll) scene.wait();
+    scene.manual.pass(50ms);
+    scene.inner.complete(scene.tracker.make(7));
+    scene.probe.expect_woken("its future has finished");
+    scene.expect_output(7);
+  }
 }
 
 TEST(Timeout, GivesUpAtTheDeadline) {
+  for (int polls = 1; polls <= 4; ++polls) {
+    Scene scene;
+    for (int poll = 0; poll < polls; ++poll) scene.wait();
+    scene.manual.pass(100ms);
+    scene.probe.expect_woken("its time is up");
+    scene.expect_timed_out();
+  }
+}
+
+TEST(Timeout, WaitsToTheLastNanosecondOfAnyLimit) {
+  constexpr Duration kLimits[] = {1ns, 1ms * (1LL << 32), Duration::max()};
+  for (const Duration limit : kLimits) {
+    Scene scene(limit);
+    scene.wait();
+    scene.manual.pass(std::min<Duration>(limit - 1ns, 1'000'000h));
+    scene.wait();
+    if (limit == Duration::max()) continue;
+    scene.manual.clock.advance(1ns);  // Its timer doesn't get to fire.
+    scene.expect_timed_out();
+  }
+}
+
+TEST(Timeout, IsTheSameAfterThousandsOfPolls) {
   Scene scene;
+  poll_many_times(scene.probe.get(), [&](int polls) {
+    kit::expect(scene.inner.polls() >= polls, kInnerSkipped,
+                "An early poll returned Pending without polling the inner future.");
+  });
   scene.wait();
+  scene.manual.expect_timer_in(100ms, kDeadlineMoved);
   scene.manual.pass(100ms);
   scene.probe.expect_woken("its time is up");
   scene.expect_timed_out();
+}
+
+TEST(Timeout, EndsIfItsDeadlinePassesDuringAPoll) {
+  for (int reads = 0; reads <= 3; ++reads) {
+    Scene scene;
+    scene.wait();
+    if (reads == 0) {
+      scene.inner.during_next_poll([&] { scene.manual.pass(100ms); });
+    } else {
+      scene.manual.jump_after(reads, 100ms);
+    }
+    if (scene.probe.poll().is_ready()) {
+      scene.inner.expect_destroyed("the timeout has given up on it");
+      continue;
+    }
+    scene.manual.pass(100ms);
+    scene.probe.expect_woken("its time is up");
+    scene.expect_timed_out();
+  }
 }
 
 TEST(Timeout, CountsFromItsFirstPollWhateverHappensLater) {
@@ -119,12 +173,29 @@ TEST(Timeout, GivesUpOnAFutureThatKeepsYielding) {
   scene.expect_timed_out();
 }
 
-TEST(Timeout, LetsAnExceptionThrough) {
-  Scene scene;
-  scene.wait();
-  scene.inner.throw_next(std::make_exception_ptr(std::range_error("boom")));
-  EXPECT_THROW(std::ignore = scene.probe.run(), std::range_error);
-  if (scene.inner.alive()) kit::remark("Destroy the inner future when it throws, too.");
+TEST(Timeout, LetsAnyExceptionThroughAtAnyPoll) {
+  struct Boom {};
+  constexpr kit::Mistake kCaught{"an exception that didn't pass through",
+                                 "A timeout catches nothing, however late the poll."};
+  for (const int polls : {0, 1}) {
+    for (const Duration later : {0ms, 200ms}) {
+      Scene scene;
+      if (polls > 0) scene.wait();
+      scene.manual.pass(later);
+      scene.inner.throw_next(later == 0ms && polls > 0
+                                 ? std::make_exception_ptr(std::range_error("boom"))
+                                 : std::make_exception_ptr(Boom()));
+      try {
+        std::ignore = scene.probe.poll();
+        kit::fail(kCaught, "The inner future had an exception to throw, but the poll returned.");
+      } catch (const std::range_error&) {
+      } catch (const Boom&) {
+      } catch (...) {
+        kit::fail(kCaught, "The poll threw something other than what the inner future did.");
+      }
+      if (scene.inner.alive()) kit::remark("Destroy the inner future when it throws, too.");
+    }
+  }
 }
 
 }  // namespace rt::step04::timeout_test

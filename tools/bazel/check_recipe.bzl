@@ -15,7 +15,13 @@ SANITIZERS = {
 }
 
 def extra_flags(exercise, sanitizer):
-    """Alignment is tested where an answer is likely to lay an object over raw bytes."""
+    """What only a few checks need, and the others should not wait for."""
+
+    # For tests/kit/work.h.
+    if exercise == "timer_queue":
+        return ["-fsanitize-coverage=trace-pc", "-DRT_COUNT_WORK"]
+
+    # An answer to these is likely to lay an object over raw bytes.
     if sanitizer == "asan" and exercise in ["box_future", "codec"]:
         return ["-fsanitize=alignment"]
     return []
