@@ -9,9 +9,10 @@
 //   - `poll` gives the task at the front one poll, woken or not, and counts that in `polls_`. A
 //     Pending task goes to the back, and a finished one leaves the queue. With no task, `poll` does
 //     nothing.
-//   - A task may spawn others during its poll.
-//   - `run` returns when every task has finished, and no sooner.
-//   - The destructor polls nothing. It calls `abandon` on every task that is left.
+//   - A task may spawn others during its poll. If it is Pending, it goes behind them.
+//   - `run` calls `poll` until every task has finished, however long that takes.
+//   - The destructor polls nothing. It calls `abandon` on every task that is left, even one that is
+//     spawned meanwhile.
 //
 // Check
 //   ./bazelw test //tests/step04:round_robin

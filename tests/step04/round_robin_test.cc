@@ -1,8 +1,11 @@
 #include "step04_executor/round_robin.h"
 
+#include <cstddef>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "tests/kit/check.h"
 #include "tests/kit/script.h"
@@ -10,6 +13,13 @@
 #include "tests/step04/polled.h"
 
 namespace rt::step04::round_robin_test {
+
+constexpr kit::Mistake kPollsMiscounted{"a wrong number of polls",
+                                        "One call of poll() gives one task one poll."};
+constexpr kit::Mistake kNotAbandoned{
+    "a task never abandoned",
+    "A task and its stored waker keep each other alive. Only abandon() breaks the cycle.",
+    "step04_executor/README.md#who-owns-whom"};
 
 /// Adds `name` to `order` at each poll, and is Ready at poll number `polls`. It never wakes.
 Polled mute(char name, int polls, std::string& order) {
@@ -46,8 +56,7 @@ TEST(RoundRobin, KeepsATaskUntilItHasFinished) {
   RoundRobinExecutor executor;
   auto outcome = executor.spawn(mute('A', 2, order));
   poll(executor);
-  kit::expect_equal(order, "A", "the order of polls",
-                    {"a wrong number of polls", "One call of poll() gives one task one poll."});
+  kit::expect_equal(order, "A", "the order of polls", kPollsMiscounted);
   kit::expect(!executor.empty(), {"a task thrown away", "A Pending task goes back in the queue."},
               "Task A is Pending, but the queue is empty.");
   poll(executor);
@@ -71,11 +80,28 @@ TEST(RoundRobin, TakesTheTasksInTurn) {
   executor.spawn(mute('A', 3, order));
   executor.spawn(mute('B', 1, order));
   executor.spawn(mute('C', 2, order));
-  poll(executor);
-  kit::expect_equal(order, "A", "the order of polls", kOutOfTurn);
-  for (int i = 0; i < 5; ++i) poll(executor);
-  kit::expect_equal(order, "ABCACA", "the order of polls", kOutOfTurn);
-  kit::expect_equal(executor.polls(), 6U, "the count in polls()");
+  const std::string turns = "ABCACA";
+  for (std::size_t calls = 1; calls <= turns.size(); ++calls) {
+    poll(executor);
+    kit::expect_equal(order, turns.substr(0, calls), "the order of polls",
+                      order.size() == calls ? kOutOfTurn : kPollsMiscounted);
+    kit::expect_equal(executor.polls(), calls, "the count in polls()");
+  }
+}
+
+TEST(RoundRobin, PutsAPendingTaskBehindThoseThatItSpawned) {
+  std::string order;
+  RoundRobinExecutor executor;
+  executor.spawn(busy([&] {
+    order += 'A';
+    if (order != "A") return false;
+    executor.spawn(mute('C', 1, order));
+    return true;
+  }));
+  executor.spawn(mute('B', 1, order));
+  kit::step("at its first poll, task A spawns task C, wakes itself and is Pending");
+  for (int i = 0; i < 4; ++i) poll(executor);
+  kit::expect_equal(order, "ABCA", "the order of polls", kOutOfTurn);
 }
 
 TEST(RoundRobin, RunsUntilTheLastTaskHasFinished) {
@@ -87,7 +113,46 @@ TEST(RoundRobin, RunsUntilTheLastTaskHasFinished) {
   executor.run();
   kit::expect_equal(order, "ABABABAB", "the order of polls",
                     order.size() < 8 ? kLeftEarly : kOutOfTurn);
-  kit::expect_equal(executor.polls(), 8U, "the count in polls()");
+  executor.spawn(mute('C', 2, order));
+  kit::step("the check spawns another task, and calls run() again");
+  executor.run();
+  kit::expect_equal(order, "ABABABABCC", "the order of polls", kLeftEarly);
+  kit::expect_equal(executor.polls(), 10U, "the count in polls()");
+}
+
+TEST(RoundRobin, GivesEveryPollItsTimers) {
+  int with_timers = 0;
+  RoundRobinExecutor executor;
+  for (int task = 0; task < 2; ++task) {
+    executor.spawn(once([&] { with_timers += Current<Timers>::find() != nullptr ? 1 : 0; }));
+  }
+  poll(executor);
+  kit::step("the check calls run()");
+  executor.run();
+  kit::expect(with_timers == 2,
+              {"a poll without timers", "poll() makes the timers current, so let run() call it."},
+              "A task found no current timers, so a sleep in it would throw.");
+}
+
+TEST(RoundRobin, StaysFairAndPatientInALongRun) {
+  kit::allow_longer(2);
+  for (const int tasks : {1, 4200}) {
+    const int rounds = tasks == 1 ? 66'000 : 3;
+    int polls = 0;
+    RoundRobinExecutor executor;
+    for (int task = 0; task < tasks; ++task) {
+      executor.spawn(Polled([&, task](Context& /*cx*/) -> Poll<int> {
+        kit::expect(polls % tasks == task, kOutOfTurn, "Late in the run, a task jumped the queue.");
+        if (polls++ / tasks + 1 < rounds) return Pending{};
+        return Ready{0};
+      }));
+    }
+    kit::step("the check calls run() on " + std::to_string(tasks) + " task(s) that need " +
+              std::to_string(rounds) + " polls each");
+    executor.run();
+    kit::expect_equal(polls, tasks * rounds, "the number of polls", kLeftEarly);
+    kit::expect_equal(executor.polls(), static_cast<std::size_t>(polls), "the count in polls()");
+  }
 }
 
 TEST(RoundRobin, RunsTasksThatAreSpawnedDuringAPoll) {
@@ -116,10 +181,8 @@ TEST(RoundRobin, GoesOnAfterATaskHasThrown) {
 }
 
 TEST(RoundRobin, CancelsWhatIsLeftWhenItIsDestroyed) {
-  constexpr kit::Mistake kNotAbandoned{
-      "a task never abandoned",
-      "A task and its stored waker keep each other alive. Only abandon() breaks the cycle.",
-      "step04_executor/README.md#who-owns-whom"};
+  constexpr kit::Mistake kPolledAtTheEnd{"a destructor that runs tasks",
+                                         "It cancels tasks, and polls none."};
   const kit::Script<int> polled("the future that stores its waker");
   const kit::Script<int> unpolled("the future that was never polled");
   std::optional<RoundRobinExecutor> executor(std::in_place);
@@ -127,17 +190,48 @@ TEST(RoundRobin, CancelsWhatIsLeftWhenItIsDestroyed) {
   poll(*executor);
   auto second = executor->spawn(scripted(unpolled));
   {
-    const kit::Suspect suspect({"a destructor that waits", "It cancels tasks, and polls none."},
-                               "The executor's destructor did not finish.");
+    const kit::Suspect suspect(kPolledAtTheEnd, "The executor's destructor did not finish.");
     kit::step("the check destroys the executor");
     executor.reset();
   }
+  kit::expect(polled.polls() + unpolled.polls() == 1, kPolledAtTheEnd, "It polled a task.");
   kit::expect(!polled.alive() && !unpolled.alive(), kNotAbandoned,
               "The executor is gone, but the future of one of its tasks still exists.");
   for (auto* receiver : {&first, &second}) {
     const std::optional<Outcome<int>> outcome = receiver->recv();
     kit::expect(outcome.has_value(), kNotAbandoned, "Whoever waits for a task hears nothing.");
     EXPECT_THROW(unwrap(*outcome), Cancelled);
+  }
+}
+
+/// Spawns a task that never finishes, and calls `cancelled` when that is abandoned.
+void spawn_endless(RoundRobinExecutor& executor, std::function<void()> cancelled) {
+  executor.spawn_detached(busy([] { return true; }),
+                          [cancelled = std::move(cancelled)](const Outcome<int>&) { cancelled(); });
+}
+
+TEST(RoundRobin, CancelsAnyNumberOfTasks) {
+  constexpr int kTasks = 4200;
+  int cancelled = 0;
+  {
+    RoundRobinExecutor executor;
+    for (int task = 0; task < kTasks; ++task) spawn_endless(executor, [&] { ++cancelled; });
+    kit::step("the check destroys an executor that has " + std::to_string(kTasks) + " tasks");
+  }
+  kit::expect_equal(cancelled, kTasks, "the number of tasks abandoned", kNotAbandoned);
+}
+
+TEST(RoundRobin, CancelsWhatACancelledTaskSpawns) {
+  bool cancelled = false;
+  {
+    RoundRobinExecutor executor;
+    spawn_endless(executor, [&] { spawn_endless(executor, [&] { cancelled = true; }); });
+    kit::step("the check destroys an executor whose task spawns another as it is abandoned");
+  }
+  if (!cancelled) {
+    kit::remark(
+        "A future's destructor may spawn. In ~RoundRobinExecutor, take tasks out one at a time "
+        "until the queue is empty.");
   }
 }
 
