@@ -13,6 +13,19 @@ cc_test(
     ],
 )
 
+# Without the kit, whose threads would make the fork of a death test unsafe.
+cc_test(
+    name = "abort_test",
+    size = "small",
+    srcs = ["abort_test.cc"],
+    deps = [
+        "//step02_future:lib",
+        "//step04_executor:lib",
+        "@googletest//:gtest",
+        "@googletest//:gtest_main",
+    ],
+)
+
 # One test twice, and without the kit, so that each program is compiled one way throughout.
 [
     cc_test(

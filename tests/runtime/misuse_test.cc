@@ -186,51 +186,6 @@ TEST(OneExecutor, RunsOnOneThreadAtATime) {
   EXPECT_FALSE(ran);
 }
 
-template <class AnyExecutor>
-void destroy_from_its_task() {
-  std::optional<AnyExecutor> executor(std::in_place);
-  executor->spawn(once([&] { executor.reset(); }));
-  executor->run();
-}
-
-void destroy_from_another_thread() {
-  std::optional<Executor> executor(std::in_place);
-  executor->spawn(pending());
-  const kit::Thread runner("the executor's thread", [&] { executor->run(); });
-  kit::settle();
-  executor.reset();
-}
-
-void leave_a_task_the_last_share_of_its_pool() {
-  kit::Gate let_go;
-  auto pool = std::make_shared<ThreadPool>(2);
-  JoinHandle<int> handle = pool->spawn(once([pool, &let_go] { let_go.wait(); }));
-  pool.reset();
-  let_go.open();
-  handle.wait();
-}
-
-void leave_it_to_an_executor_inside_a_task() {
-  kit::Gate let_go;
-  auto pool = std::make_shared<ThreadPool>(1);
-  JoinHandle<int> handle = pool->spawn(once([&] {
-    let_go.wait();
-    Executor().spawn(pending(std::move(pool)));
-  }));
-  let_go.open();
-  handle.wait();
-}
-
-TEST(Destroying, AnExecutorThatIsRunningEndsTheProgram) {
-  EXPECT_DEATH(destroy_from_its_task<RoundRobinExecutor>(),
-               "Executor was destroyed by its own task");
-  EXPECT_DEATH(destroy_from_its_task<Executor>(), "an Executor was destroyed while it ran");
-  EXPECT_DEATH(destroy_from_another_thread(), "an Executor was destroyed while it ran");
-  EXPECT_DEATH(leave_a_task_the_last_share_of_its_pool(),
-               "ThreadPool was destroyed by its own task");
-  EXPECT_DEATH(leave_it_to_an_executor_inside_a_task(), "ThreadPool was destroyed by its own task");
-}
-
 TEST(Destroying, AnotherExecutorInsideATaskIsAllowed) {
   int cancelled = 0;
   in_a_task_of_each_executor([&] {
