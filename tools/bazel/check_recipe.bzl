@@ -15,7 +15,15 @@ SANITIZERS = {
 }
 
 def extra_flags(exercise, sanitizer):
-    """What only a few checks need, and the others should not wait for."""
+    """What only a few checks need, and the others should not wait for.
+
+    Args:
+      exercise: its name, such as "codec".
+      sanitizer: "asan" or "tsan".
+
+    Returns:
+      Compiler flags.
+    """
 
     # For tests/kit/work.h.
     if exercise == "timer_queue":
