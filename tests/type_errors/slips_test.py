@@ -4,6 +4,7 @@ COMPILERS names others to try, and SHOW=1 prints every report.
 """
 
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -13,6 +14,7 @@ from pathlib import Path
 from tools.exercises.course import ROOT
 
 COMPILERS = os.environ.get("COMPILERS", "g++ clang++-19").split()
+LINKER = "lld" if shutil.which("ld.lld") else "bfd"  # gold crashes on clang's line numbers.
 FILE = "step09_slips/exercises/slip.h"
 MARK = "// <-"  # On the line that the learner must see first.
 
@@ -67,9 +69,17 @@ ERRORS = {
     "wake on an lvalue": (WAKER + "void f(rt::Waker w) { w.wake(); }  // <-", "move(waker).wake()"),
     "wake on a const": (WAKER + "void f(const rt::Waker& w) { w.wake(); }  // <-", "wake_by_ref"),
     "no Ready": (POLL + "rt::Poll<int> f() { return 1; }  // <-", "Ready{value}"),
+    "no Ready around a call": (
+        POLL + "rt::Poll<int> f(rt::Poll<int> inner) { return inner.take(); }  // <-",
+        "Ready{value}",
+    ),
     "Pending as a type": (
         POLL + "using rt::Pending;\nrt::Poll<int> f() { return Pending; }  // <-",
         "Pending{}",
+    ),
+    "a conditional": (
+        POLL + "rt::Poll<int> f(bool b) { return b ? rt::Ready{1} : rt::Pending{}; }  // <-",
+        "Write an if",
     ),
     "the inner Poll": (
         POLL + "rt::Poll<Box> f(rt::Poll<int> inner) { return inner; }  // <-",
@@ -79,7 +89,7 @@ ERRORS = {
     "return for co_return": (ASYNC + "rt::Async<int> f() { return 1; }  // <-", "Write co_return"),
     "return in a coroutine": (
         ASYNC + "rt::Async<int> f() {\n  int n = co_await nap();\n  return n;  // <-\n}",
-        "write co_return",
+        "co_return for return",
     ),
     "no co_await": (
         ASYNC + "rt::Async<int> f() {\n  int n = nap();  // <-\n  co_return n;\n}",
@@ -94,7 +104,7 @@ ERRORS = {
     "a full-width semicolon": (counter("second；", "second;", "    return f"), "input method"),
     "a full-width bracket": (counter("if （", "if (", "    if"), "not the ASCII '('"),
     "an open comment": ("struct S {\n  /* // <-\n};\n", "unterminated"),
-    "a function never defined": ("int g();\nint n = g();  // <-", "undefined reference"),
+    "a function never defined": ("int g();\nint n = g();  // <-", "defined nowhere"),
 }
 
 # These compile, so the sentence goes above the check's report.
@@ -102,6 +112,11 @@ WARNINGS = {
     "never awaited": (
         ASYNC + "rt::Async<int> nap() { co_return 1; }\n"
         "rt::Async<> f() {\n  nap();  // <-\n  co_return;\n}",
+        "never awaited",
+    ),
+    "a combinator never awaited": (
+        ASYNC + '#include "step03_combinators/map.h"\nrt::Async<int> nap() { co_return 1; }\n'
+        "rt::Async<> f() {\n  nap() | rt::map([](int n) { return n; });  // <-\n  co_return;\n}",
         "never awaited",
     ),
     "no coroutine at all": (ASYNC + "rt::Async<> f() {\n}  // <-", "co_return is missing"),
@@ -131,7 +146,7 @@ class SlipsTest(unittest.TestCase):
             settings |= {"NAME": "step09/slip", "PROGRAM": "slip", "QUIET": ""}
             flags = ["-std=c++23", "-Wall", "-g1", "-iquote.", "-Wp,-include,forced.inc"]
             in_folder = {"cwd": folder, "capture_output": True, "text": True}
-            command = ["tools/bazel/compile.sh", "check.cc", *flags, "--", "-fuse-ld=gold"]
+            command = ["tools/bazel/compile.sh", "check.cc", *flags, "--", f"-fuse-ld={LINKER}"]
             build = subprocess.run(command, env=os.environ | settings, check=False, **in_folder)
             self.assertEqual(build.returncode, 0, build.stderr)
             run = subprocess.run(["./slip"], check=False, **in_folder)
@@ -151,6 +166,7 @@ class SlipsTest(unittest.TestCase):
                 self.assertEqual(code, status, said)
                 self.assertRegex(said, rf"\A(Remark: )?{FILE}:{line}: ")
                 self.assertIn(words, said)
+                self.assertNotIn("[with ", said)
                 self.assertLessEqual(said.count("\n"), 9, said)
 
     def test_an_error_starts_at_the_learners_line_and_has_its_sentence(self):

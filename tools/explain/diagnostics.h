@@ -65,6 +65,9 @@ inline std::vector<Diagnostic> parse(const Lines& log, const Lines& files) {
   };
   for (const std::string& line : log) {
     if (line.starts_with(' ') || line.starts_with("In file included from ")) continue;
+    if (line.starts_with(">>> referenced by ") && !found.empty()) {  // lld: "map.h:7 (PATH:7)"
+      blame(found.back(), place_of(line.substr(line.find('(') + 1)));
+    }
     const Place place = place_of(line);
     const std::size_t start = message_start(line);
     if (start == std::string::npos) {
@@ -92,11 +95,14 @@ inline std::vector<Diagnostic> parse(const Lines& log, const Lines& files) {
 inline std::string shortened(std::string message) {
   constexpr std::size_t kLongest = 160;
   for (const auto& [open, close] :
-       {std::pair{" [with ", "]'"}, {" {aka '", "'}"}, {" (aka '", "')"}}) {
+       {std::pair{" [with ", ']'}, {" {aka '", '}'}, {" (aka '", ')'}}) {
     for (std::size_t at = 0; (at = message.find(open, at)) != std::string::npos;) {
-      const std::size_t end = message.find(close, at + 7);
-      if (end == std::string::npos) break;
-      message.erase(at, end - at + (close[0] == ']' ? 1 : 2));
+      std::size_t end = at + 2;
+      for (int depth = 1; depth > 0 && end < message.size(); ++end) {
+        if (message[end] == open[1]) ++depth;
+        if (message[end] == close) --depth;
+      }
+      message.erase(at, end - at);
     }
   }
   for (const std::size_t levels_kept : {1, 0}) {

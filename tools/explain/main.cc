@@ -106,7 +106,7 @@ void print_errors(Diagnostics errors, const Lines& log, const Lines& files) {
   print_headline(first);
   if (best_place(first).file.ends_with(".inc")) return;  // Its #error says it all.
   print_source(best_place(first));
-  if (best_place(first) != first.place) {
+  if (best_place(first) != first.place && first.place.line > 0) {
     print("  Your line leads to this error in " + first.place.text() + ".");
   }
   // In a library, the error that names the slip is often the second.
