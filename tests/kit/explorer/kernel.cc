@@ -32,6 +32,10 @@ using namespace rt::kit::explorer;
 
 const char kernel = 0;
 
+// The first call looks up the real function, which allocates. Left to the leak checker, which
+// yields with the allocator locked, it would deadlock.
+[[maybe_unused]] const int kFirstYield = sched_yield();
+
 /// Not for a shared library's calls: a sanitizer closes files in the middle of its report.
 [[gnu::always_inline]] inline void enter_kernel(const char* to) {
   const auto* const caller = static_cast<const char*>(__builtin_return_address(0));
