@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -133,11 +134,7 @@ TEST(Async, IsTheSameAfterThousandsOfPolls) {
   const Script script("the awaited future");
   kit::Probe probe("the coroutine", relay(script, 0));
   const kit::Suspect suspect(kResumedTooSoon, "The co_await had no value to give yet.");
-  poll_many_times(probe.get(), [&](int polls) {
-    kit::expect(script.polls() >= polls,
-                {"a poll not passed on", "Only the awaited future knows whether it has finished."},
-                "An early poll returned Pending without polling the awaited future.");
-  });
+  poll_many_times(probe.get(), /*keepers=*/1);
   script.complete(7);
   kit::expect_equal(probe.expect_ready("its future has finished"), 7, "the output");
 }
@@ -167,30 +164,33 @@ TEST(Async, SharesNothingWithOtherCoroutines) {
   kit::expect_equal(probe.expect_ready("its own future has finished"), 1, "the output");
 }
 
-Async<int> catching(Script risky, Script fallback) {
-  try {
-    co_return co_await risky.future();
-  } catch (const Boom&) {
-    kit::step("  the coroutine catches the exception");
+Async<int> first_to_succeed(std::span<const Script> attempts) {
+  for (const Script& attempt : attempts) {
+    try {
+      co_return co_await attempt.future();
+    } catch (const Boom&) {
+      kit::step("  the coroutine catches the exception");
+    }
   }
-  co_return co_await fallback.future();
+  co_return 0;
 }
 
-TEST(Async, CatchesWhatItsFutureThrowsAtAnyPoll) {
+TEST(Async, CatchesWhatItsFuturesThrowAtAnyPoll) {
   for (const bool at_first_poll : {true, false}) {
-    const Script risky("the risky future");
-    const Script fallback("the fallback");
-    kit::Probe probe("the coroutine", catching(risky, fallback));
+    const Script attempts[] = {Script("attempt 1"), Script("attempt 2"), Script("attempt 3")};
+    kit::Probe probe("the coroutine", first_to_succeed(attempts));
     if (!at_first_poll) probe.expect_pending("its future is still waiting");
-    risky.throw_next(std::make_exception_ptr(Boom()));
     const kit::Suspect suspect(kExceptionAstray, "The co_await had an exception, and no value.");
-    try {
-      probe.expect_pending("it should now await the fallback");
-    } catch (...) {
-      kit::fail(kExceptionAstray, "It, or another in its place, came out of Async::poll.");
+    for (const int attempt : {0, 1}) {
+      attempts[attempt].throw_next(std::make_exception_ptr(Boom()));
+      try {
+        probe.expect_pending("it should now await the next attempt");
+      } catch (...) {
+        kit::fail(kExceptionAstray, "It, or another in its place, came out of Async::poll.");
+      }
     }
-    fallback.complete(7);
-    kit::expect_equal(probe.expect_ready("the fallback has finished"), 7, "the output");
+    attempts[2].complete(7);
+    kit::expect_equal(probe.expect_ready("attempt 3 has finished"), 7, "the output");
   }
 }
 

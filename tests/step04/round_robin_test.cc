@@ -170,6 +170,18 @@ TEST(RoundRobin, RunsTasksThatAreSpawnedDuringAPoll) {
   kit::expect_equal(finished, kChildren, "the number of those that finished", kLeftEarly);
 }
 
+TEST(RoundRobin, RunsAChainOfTasksThatEachSpawnTheNext) {
+  int left = 4200;
+  RoundRobinExecutor executor;
+  const std::function<void()> link = [&] {
+    if (--left > 0) executor.spawn(once(link));
+  };
+  executor.spawn(once(link));
+  kit::step("the check calls run()");
+  executor.run();
+  kit::expect_equal(left, 0, "the number of tasks that never ran", kLeftEarly);
+}
+
 TEST(RoundRobin, GoesOnAfterATaskHasThrown) {
   std::string order;
   RoundRobinExecutor executor;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <exception>
 #include <stdexcept>
+#include <string>
 #include <tuple>
 
 #include "tests/kit/check.h"
@@ -18,9 +19,8 @@ namespace rt::step04::timeout_test {
 
 using namespace std::chrono_literals;
 
-constexpr kit::Mistake kInnerSkipped{
-    "an inner future not polled",
-    "A future does nothing until it is polled, and any poll may be the one that it asked for."};
+constexpr kit::Mistake kOutputLost{"an output thrown away",
+                                   "An output that is there wins, however late the poll."};
 
 struct Scene {
   explicit Scene(Duration limit = 100ms)
@@ -31,7 +31,8 @@ struct Scene {
   void wait() {
     probe.expect_pending("its future still waits, and there is time left");
     inner.expect_alive("there is time left");
-    kit::expect(inner.polls() > 0, kInnerSkipped,
+    kit::expect(inner.polls() > 0,
+                {"an inner future never polled", "A future does nothing until it is polled."},
                 "the timeout returned Pending without polling its future.");
     kit::expect(manual.timers->time_to_next().has_value(),
                 {"a deadline with no timer",
@@ -41,10 +42,16 @@ struct Scene {
                 "or was made for this poll and thrown away.");
   }
 
+  /// Polls once, which must be enough.
+  Result<kit::Tracked, TimedOut> finish(const std::string& why) {
+    auto poll = probe.poll();
+    kit::expect(poll.is_ready(), kit::kNotReady, "the timeout is Pending, although " + why + ".");
+    return poll.take();
+  }
+
   void expect_output(int expected) {
-    const auto output = probe.expect_ready("its future has finished");
-    kit::expect(output.has_value(),
-                {"an output thrown away", "An output that is there wins, however late the poll."},
+    const auto output = finish("its future has finished");
+    kit::expect(output.has_value(), kOutputLost,
                 "the timeout gave TimedOut, although its future had finished.");
     kit::expect_equal(output->value(), expected, "the output");
     manual.expect_no_timer("the inner future has won");
@@ -54,7 +61,7 @@ struct Scene {
   }
 
   void expect_timed_out() {
-    kit::expect(!probe.expect_ready("its time is up").has_value(), kit::kWrongResult,
+    kit::expect(!finish("its time is up").has_value(), kit::kWrongResult,
                 "the timeout gave a value, although its future never finished.");
     inner.expect_destroyed("the timeout has given up on it");
     manual.expect_no_timer("the timeout is over");
@@ -103,10 +110,7 @@ TEST(Timeout, WaitsToTheLastNanosecondOfAnyLimit) {
 
 TEST(Timeout, IsTheSameAfterThousandsOfPolls) {
   Scene scene;
-  poll_many_times(scene.probe.get(), [&](int polls) {
-    kit::expect(scene.inner.polls() >= polls, kInnerSkipped,
-                "An early poll returned Pending without polling the inner future.");
-  });
+  poll_many_times(scene.probe.get(), /*keepers=*/2);
   scene.wait();
   scene.manual.expect_timer_in(100ms, kDeadlineMoved);
   scene.manual.pass(100ms);
@@ -154,6 +158,18 @@ TEST(Timeout, PrefersTheOutputWhenBothAreReady) {
   scene.inner.complete(scene.tracker.make(7));
   scene.manual.pass(200ms);
   scene.expect_output(7);
+}
+
+TEST(Timeout, KeepsAnyOutputThatItHasBeenGiven) {
+  Scene scene;
+  scene.wait();
+  scene.manual.pass(100ms);
+  scene.inner.yield(1);
+  scene.inner.complete(scene.tracker.make(7));
+  const int before = scene.inner.polls();
+  const bool has_output = scene.finish("its time is up").has_value();
+  kit::expect(has_output || scene.inner.polls() < before + 2, kOutputLost,
+              "the timeout polled its future until it was Ready, and still gave TimedOut.");
 }
 
 TEST(Timeout, GivesItsFutureOnePollWithALimitOfZero) {

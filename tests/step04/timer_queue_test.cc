@@ -338,4 +338,20 @@ TEST(TimerQueue, NeverGoesThroughAllItsTimers) {
 
 #endif  // RT_COUNT_WORK
 
+// Last, since a queue that goes through all its timers would never get to the end.
+TEST(TimerQueue, HoldsMoreTimersThanSixteenBitsCount) {
+  constexpr int kTimers = 65'537;
+  kit::allow_longer(5);
+  TimerQueue queue;
+  kit::step("set " + std::to_string(kTimers) + " timers, and take them all");
+  for (int id = 1; id <= kTimers; ++id) {
+    queue.set({at(id), id}, noop_waker());
+    if (id % 256 != 0) continue;
+    kit::expect(queue.next_deadline() == at(1), kWrongDeadline,
+                "It is wrong among " + std::to_string(id) + " timers.");
+  }
+  const std::vector<DueTimer> due = queue.take_due(at(kTimers));
+  kit::expect_equal(static_cast<int>(due.size()), kTimers, "the number taken", kWrongTimers);
+}
+
 }  // namespace rt::step04::timer_queue_test
