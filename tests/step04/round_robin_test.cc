@@ -156,7 +156,7 @@ TEST(RoundRobin, StaysFairAndPatientInALongRun) {
 }
 
 TEST(RoundRobin, RunsTasksThatAreSpawnedDuringAPoll) {
-  constexpr int kChildren = 200;  // Enough to make the queue reallocate.
+  constexpr int kChildren = 4200;  // Enough to make the queue reallocate.
   int finished = 0;
   RoundRobinExecutor executor;
   executor.spawn(once([&] {
