@@ -15,7 +15,7 @@
 namespace rt::kit {
 
 /// More polls or items than a 16-bit counter holds, or than a likely budget allows.
-inline constexpr int kLongRun = 70'000;
+inline constexpr int kLongRun = 101'000;
 
 /// Stands for one task, on one thread, whose future is Pending only to yield. A Probe never
 /// brings the same waker twice; here each but the first comes twice in a row.
@@ -23,14 +23,17 @@ class LongRun {
  public:
   /// `name` is what a report calls the thing polled: "the map".
   explicit LongRun(std::string name) : name_(std::move(name)) {
+    allow_longer(3);
     step("the check polls " + name_ + " whenever it is woken, for a long run");
   }
+
+  int polls() const { return polls_; }
 
   /// Polls until Ready, and returns the value.
   template <class F>
   auto finish(F&& subject) {
     while (true) {
-      bool& woken = flags_[(++polls_ / 2) % flags_.size()];
+      bool& woken = flags_[static_cast<std::size_t>(++polls_ / 2) % flags_.size()];
       woken = false;
       const Waker waker = Waker::from_raw({&woken, &kVTable});
       Context cx(waker);
@@ -61,11 +64,11 @@ class LongRun {
   static void wake(void* flag) { *static_cast<bool*>(flag) = true; }
   static void drop(void* /*flag*/) {}
   static constexpr RawWakerVTable kVTable{clone, wake, wake, drop};
-  static constexpr std::size_t kMostPolls = std::size_t{4} * kLongRun;
+  static constexpr int kMostPolls = 4 * kLongRun;
 
   static inline std::array<bool, 61> flags_{};  // Static, since a clone may outlive the run.
   std::string name_;
-  std::size_t polls_ = 0;
+  int polls_ = 0;
 };
 
 }  // namespace rt::kit

@@ -30,8 +30,8 @@ struct Count {
   bool paused = false;
 };
 
-/// Many items with no wait between them, and many waits.
-inline constexpr std::array kLongStreams{Count{kit::kLongRun, kit::kLongRun}, Count{5000, 1}};
+/// Many items in a row before a wait, and many waits.
+inline constexpr std::array kLongStreams{Count{kit::kLongRun + 1, kit::kLongRun}, Count{5000, 1}};
 
 }  // namespace rt::step03
 

@@ -109,7 +109,7 @@ struct OneIn {
 
 TEST(Filter, SkipsAndKeepsAnyNumberOfItems) {
   for (const Count& count : kLongStreams) {
-    for (const int every : {count.last - 1, 1}) {
+    for (const int every : {count.last, 1}) {
       kit::step("the stream has " + std::to_string(count.last) +
                 " items, and the closure keeps one in " + std::to_string(every));
       auto stream = count | filter(OneIn{every});

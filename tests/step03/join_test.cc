@@ -138,7 +138,10 @@ TEST(Join, AllocatesNothingAndKeepsItsOrder) {
 
 TEST(Join, WaitsForAsLongAsItTakes) {
   auto future = join(NotAssignable(0, kit::kLongRun), NotAssignable(7, kit::kLongRun - 1000));
-  expect_in_order(kit::LongRun("the join").finish(future));
+  kit::LongRun run("the join");
+  expect_in_order(run.finish(future));
+  kit::expect(run.polls() < kit::kLongRun + 10, kOneAfterTheOther,
+              "the join took far more polls than its slower future needs.");
 }
 
 }  // namespace rt::step03::join_test

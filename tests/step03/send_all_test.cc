@@ -214,25 +214,28 @@ TEST(SendAll, LetsAnExceptionThrough) {
   expect_exception_passes(scene.probe, scene.items);
 }
 
-/// Takes the items of a Count, which pauses after each `burst`, and always has room.
+/// Takes the items of a Count. It keeps the last one waiting for long: for room, then for a flush.
 struct Drain {
   using Item = int;
   using Error = int;
+  static constexpr int kStalls = 5000;
 
-  Poll<Result<Unit, int>> poll_ready(Context& /*cx*/) {
+  Poll<Result<Unit, int>> poll_ready(Context& cx) {
+    if (received == count.last - 1 && ++waits_for_room <= kStalls) return yield(cx);
     may_send = true;
     return Ready{Unit{}};
   }
   Result<Unit, int> start_send(int item) {
     stack.sample();
     kit::expect(std::exchange(may_send, false), kNoRoom, "an item came with no poll_ready.");
-    kit::expect(received % burst != 0 || flushed == received, kNotFlushed,
+    kit::expect(received % count.burst != 0 || flushed == received, kNotFlushed,
                 "the stream was Pending, and the sink was not flushed.");
     kit::expect_equal(item, ++received, "the item sent", kItemLost);
     return Unit{};
   }
-  Poll<Result<Unit, int>> poll_flush(Context& /*cx*/) {
-    kit::expect(received % burst == 0, kFlushTooSoon,
+  Poll<Result<Unit, int>> poll_flush(Context& cx) {
+    if (received == count.last && ++waits_for_flush <= kStalls) return yield(cx);
+    kit::expect(received % count.burst == 0 || received == count.last, kFlushTooSoon,
                 "the sink was flushed in the middle of a long run of ready items.");
     flushed = received;
     return Ready{Unit{}};
@@ -241,7 +244,14 @@ struct Drain {
     kit::fail(kClosed, "the sink's poll_close was called.");
   }
 
-  int burst;
+  static Pending yield(Context& cx) {
+    cx.waker().wake_by_ref();
+    return {};
+  }
+
+  Count count;
+  int waits_for_room = 0;
+  int waits_for_flush = 0;
   int received = 0;
   int flushed = 0;
   bool may_send = false;
@@ -251,7 +261,7 @@ struct Drain {
 TEST(SendAll, SendsAnyNumberOfItems) {
   for (const Count& count : kLongStreams) {
     kit::step("the stream has " + std::to_string(count.last) + " items");
-    Drain sink{count.burst};
+    Drain sink{count};
     kit::expect(kit::LongRun("send_all").finish(send_all(sink, count)).has_value(),
                 kit::kWrongResult, "the output is an error, although the sink gave none.");
     kit::expect_equal(sink.received, count.last, "the number of items sent", kItemLost);
