@@ -2,10 +2,11 @@
 #ifndef TESTS_STEP03_COUNT_H_
 #define TESTS_STEP03_COUNT_H_
 
-#include <array>
 #include <optional>
+#include <vector>
 
 #include "step02_future/future.h"
+#include "tests/kit/check.h"
 #include "tests/kit/long_run.h"
 
 namespace rt::step03 {
@@ -15,12 +16,14 @@ struct Count {
   using Item = int;
 
   Poll<std::optional<int>> poll_next(Context& cx) {
+    kit::expect(!ended, kit::kPollAfterReady, "the stream had ended, and was polled again.");
     paused = !paused && given % burst == 0;
     if (paused) {
       cx.waker().wake_by_ref();
       return Pending{};
     }
-    if (given == last) return Ready{std::nullopt};
+    ended = given == last;
+    if (ended) return Ready{std::nullopt};
     return Ready{++given};
   }
 
@@ -28,10 +31,17 @@ struct Count {
   int burst;
   int given = 0;
   bool paused = false;
+  bool ended = false;
 };
 
-/// Many items in a row before a wait, and many waits.
-inline constexpr std::array kLongStreams{Count{kit::kLongRun + 1, kit::kLongRun}, Count{5000, 1}};
+/// Many items in a row before a wait; many waits; and an end that falls on a likely budget.
+inline std::vector<Count> long_streams() {
+  std::vector<Count> streams{{kit::kLongRun + 1, kit::kLongRun}, {5000, 1}};
+  for (const int budget : {8, 10, 16, 32, 64, 100, 128, 256, 512, 1000, 1024}) {
+    for (const int last : {budget - 1, budget}) streams.push_back({last, last + 1});
+  }
+  return streams;
+}
 
 }  // namespace rt::step03
 

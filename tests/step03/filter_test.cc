@@ -100,19 +100,22 @@ struct OneIn {
   bool operator()(const int& item) {
     stack.sample();
     kit::expect_equal(item, ++seen, "the item that the closure got", kClosureRuns);
+    *calls = seen;
     return item % every == 0;
   }
   int every;
+  int* calls;
   int seen = 0;
   StackGauge stack{};
 };
 
 TEST(Filter, SkipsAndKeepsAnyNumberOfItems) {
-  for (const Count& count : kLongStreams) {
-    for (const int every : {count.last, 1}) {
+  for (const Count& count : long_streams()) {
+    for (const int every : {count.last, count.last + 1, 1}) {
       kit::step("the stream has " + std::to_string(count.last) +
                 " items, and the closure keeps one in " + std::to_string(every));
-      auto stream = count | filter(OneIn{every});
+      int calls = 0;
+      auto stream = count | filter(OneIn{every, &calls});
       kit::LongRun run("the filter");
       for (int due = every; due <= count.last; due += every) {
         const std::optional<int> item = run.finish(stream);
@@ -120,6 +123,7 @@ TEST(Filter, SkipsAndKeepsAnyNumberOfItems) {
         kit::expect_equal(*item, due, "the item");
       }
       kit::expect(!run.finish(stream), kit::kWrongResult, "the filter gave an item too many.");
+      expect_calls(calls, count.last);
     }
   }
 }

@@ -88,7 +88,7 @@ TEST(Fold, LetsAnExceptionThrough) {
 }
 
 TEST(Fold, TakesAnyNumberOfItems) {
-  for (const Count& count : kLongStreams) {
+  for (const Count& count : long_streams()) {
     kit::step("the stream has " + std::to_string(count.last) + " items");
     // The count is the closure's own, so a copy of it would lose track.
     auto tally = [seen = 0, stack = StackGauge()](int total, int item) mutable {

@@ -1,5 +1,6 @@
 #include "step03_combinators/send_all.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <tuple>
@@ -218,10 +219,9 @@ TEST(SendAll, LetsAnExceptionThrough) {
 struct Drain {
   using Item = int;
   using Error = int;
-  static constexpr int kStalls = 5000;
 
   Poll<Result<Unit, int>> poll_ready(Context& cx) {
-    if (received == count.last - 1 && ++waits_for_room <= kStalls) return yield(cx);
+    if (received == count.last - 1 && ++waits_for_room <= stalls) return yield(cx);
     may_send = true;
     return Ready{Unit{}};
   }
@@ -234,7 +234,7 @@ struct Drain {
     return Unit{};
   }
   Poll<Result<Unit, int>> poll_flush(Context& cx) {
-    if (received == count.last && ++waits_for_flush <= kStalls) return yield(cx);
+    if (received == count.last && ++waits_for_flush <= stalls) return yield(cx);
     kit::expect(received % count.burst == 0 || received == count.last, kFlushTooSoon,
                 "the sink was flushed in the middle of a long run of ready items.");
     flushed = received;
@@ -250,6 +250,7 @@ struct Drain {
   }
 
   Count count;
+  int stalls = std::min(count.last, 5000);
   int waits_for_room = 0;
   int waits_for_flush = 0;
   int received = 0;
@@ -259,7 +260,7 @@ struct Drain {
 };
 
 TEST(SendAll, SendsAnyNumberOfItems) {
-  for (const Count& count : kLongStreams) {
+  for (const Count& count : long_streams()) {
     kit::step("the stream has " + std::to_string(count.last) + " items");
     Drain sink{count};
     kit::expect(kit::LongRun("send_all").finish(send_all(sink, count)).has_value(),
