@@ -7,15 +7,24 @@ its step's NAME.h; NAME_repair stands in for the same header and shares its chec
 def _exercise(name, title, section, threaded = False):
     return {"name": name, "section": section, "threaded": threaded, "title": title}
 
-# `section` is a heading of the step's chapter. A `threaded` check also runs under TSan.
+def _sitting(page, *exercises):
+    return [dict(exercise, page = page) for exercise in exercises]
+
+# `section` is a heading of the sitting's page. A `threaded` check also runs under TSan.
 EXERCISES = {
-    "step01_threads": [
+    "step01_threads": _sitting(
+        "1-threads.md",
         _exercise("interleave", "Run jobs side by side", "Two threads", threaded = True),
+    ) + _sitting(
+        "2-sleeping.md",
+        _exercise("parker_repair", "Mend a parker that oversleeps", "A parker to mend", threaded = True),
         _exercise("parker", "A thread's doorbell", "The parker", threaded = True),
-        _exercise("parker_repair", "Mend a lost unpark", "The lost wake-up", threaded = True),
+    ) + _sitting(
+        "3-channels.md",
         _exercise("channel", "A queue between threads", "The channel", threaded = True),
-    ],
-    "step02_future": [
+    ),
+    "step02_future": _sitting(
+        "README.md",
         _exercise("my_future", "A future by hand", "Your first future"),
         _exercise("waker", "Own a raw waker", "The waker and its vtable"),
         _exercise("thread_waker", "A waker that unparks a thread", "A waker that unparks", threaded = True),
@@ -24,8 +33,9 @@ EXERCISES = {
         _exercise("block_on_repair", "Mend a spinning block_on", "Sleeping between polls", threaded = True),
         _exercise("completion", "A future finished by another thread", "A result from another thread", threaded = True),
         _exercise("box_future", "Hide a future's type", "Type erasure"),
-    ],
-    "step03_combinators": [
+    ),
+    "step03_combinators": _sitting(
+        "README.md",
         _exercise("map", "Change a future's output", "Map"),
         _exercise("then", "One future after another", "Then"),
         _exercise("then_repair", "Mend a future thrown away", "Then"),
@@ -36,8 +46,9 @@ EXERCISES = {
         _exercise("fold", "Sum up a stream", "Streams"),
         _exercise("send_all", "Pour a stream into a sink", "Sinks"),
         _exercise("async_channel", "A channel that pushes back", "Back-pressure", threaded = True),
-    ],
-    "step04_executor": [
+    ),
+    "step04_executor": _sitting(
+        "README.md",
         _exercise("round_robin", "Poll every task in turn", "The round-robin executor"),
         _exercise("join_handle", "Get a task's result", "Join handles", threaded = True),
         _exercise("timer_queue", "Keep deadlines in order", "Timers"),
@@ -47,8 +58,9 @@ EXERCISES = {
         _exercise("timeout", "Give up in time", "Timeouts and cancellation"),
         _exercise("async", "Make co_await poll", "The co_await bridge"),
         _exercise("thread_pool", "Many threads, one queue", "The thread pool", threaded = True),
-    ],
-    "step05_server": [
+    ),
+    "step05_server": _sitting(
+        "README.md",
         _exercise("codec", "Data to bytes and back", "The codec"),
         _exercise("codec_repair", "Mend a decoder that trusts a length", "The codec"),
         _exercise("reactor", "Turn readiness into wakes", "The reactor", threaded = True),
@@ -62,5 +74,5 @@ EXERCISES = {
         _exercise("acceptor", "Deal out connections", "The acceptor"),
         _exercise("client", "4000 requests on one thread", "The client"),
         _exercise("client_repair", "Mend a client that hides failures", "The client"),
-    ],
+    ),
 }

@@ -18,7 +18,7 @@
 //   ./bazelw test //tests/step01:channel
 //
 // Help
-//   step01_threads/README.md#the-channel
+//   step01_threads/3-channels.md#the-channel
 //   ./bazelw run //:learn -- hint step01/channel
 
 // A queue between threads: many senders, one receiver.

@@ -14,7 +14,7 @@
 //   ./bazelw test //tests/step01:interleave
 //
 // Help
-//   step01_threads/README.md#two-threads
+//   step01_threads/1-threads.md#two-threads
 //   ./bazelw run //:learn -- hint step01/interleave
 
 // Blocking jobs side by side: a thread for each.

@@ -18,7 +18,7 @@
 //   ./bazelw test //tests/step01:parker
 //
 // Help
-//   step01_threads/README.md#the-parker
+//   step01_threads/2-sleeping.md#the-parker
 //   ./bazelw run //:learn -- hint step01/parker
 
 // A doorbell for one thread: it sleeps until another thread rings.

@@ -1,12 +1,9 @@
-// Exercise step01/parker_repair: Mend a lost unpark
+// Exercise step01/parker_repair: Mend a parker that oversleeps
 // Do step01/parker first: this file shows most of its answer.
 //
 // Task
-//   This parker wakes a sleeping thread every time. Yet a worker that looks at its queue, finds it
-//   empty and parks will now and then sleep on with work waiting. Run the check to see when.
-//
-//   Find the lines at fault and mend them in place. Pasting in your own parker would pass, but the
-//   skill to practise here is finding a fault in code that you didn't write.
+//   A worker that uses this parker now and then sleeps on with work waiting. Run the check to see
+//   when, then find the lines at fault and mend them in place.
 //
 // Contract
 //   - There is one token or none. A new parker has none.
@@ -20,7 +17,7 @@
 //   ./bazelw test //tests/step01:parker_repair
 //
 // Help
-//   step01_threads/README.md#the-lost-wake-up
+//   step01_threads/2-sleeping.md#a-parker-to-mend
 //   ./bazelw run //:learn -- hint step01/parker_repair
 
 // A doorbell for one thread: it sleeps until another thread rings.

@@ -54,7 +54,9 @@ inline void twice(char) {
 
 #endif  // A_H_
 """
-EXERCISES = 'EXERCISES = {"step01_a": [{"name": "map", "title": "A <T>", "section": "Map"}]}'
+EXERCISES = """EXERCISES = {
+    "step01_a": [{"name": "map", "title": "A <T>", "page": "README.md", "section": "Map"}],
+}"""
 CHAPTER = "# One\n\n## Map\n\n<!-- exercise step01/map -->\n"
 
 

@@ -31,10 +31,10 @@ namespace {
 
 Exercises some_exercises() {
   return parse_exercises(
-      "step03_combinators\tmap\tChange it\tmap\n"
-      "step03_combinators\tthen\tChain\tthen\n"
-      "step03_combinators\tthen_repair\tMend\tthen\n"
-      "step04_executor\tasync\tAwait\tthe-co_await-bridge-wake-driven\n");
+      "step03_combinators\tmap\tChange it\t1-chains.md#map\n"
+      "step03_combinators\tthen\tChain\t1-chains.md#then\n"
+      "step03_combinators\tthen_repair\tMend\t1-chains.md#then\n"
+      "step04_executor\tasync\tAwait\t6-bridge.md#the-co_await-bridge\n");
 }
 
 std::string complaint_about(const std::string& typed) {
@@ -53,8 +53,7 @@ TEST(Exercise, ARepairHasItsOwnFileAndItsTwinsReference) {
 }
 
 TEST(Exercise, ChapterLinkLeadsToItsSection) {
-  EXPECT_EQ(some_exercises()[3].chapter(),
-            "step04_executor/README.md#the-co_await-bridge-wake-driven");
+  EXPECT_EQ(some_exercises()[3].chapter(), "step04_executor/6-bridge.md#the-co_await-bridge");
 }
 
 TEST(Exercise, IsFoundByIdNameFileOrTarget) {

@@ -23,7 +23,7 @@ LESSON = "".join(
 COURSE = {
     "tools/exercises.bzl": """\
 EXERCISES = {"step01_sums": [
-    {"name": name, "title": "Double", "section": "Twice, over", "threaded": False}
+    {"name": name, "title": "Double", "page": "1-sums.md", "section": "Twice, over", "threaded": False}
     for name in ["twice", "twice_repair"]
 ]}
 """,
@@ -74,7 +74,7 @@ class GeneratorTest(unittest.TestCase):
         self.generate()
         opening = self.text(STARTER).partition("#ifndef")[0]
         self.assertRegex(opening, r"(?s)Task text.*Contract text.*test //tests/step01:twice\n")
-        self.assertIn("step01_sums/README.md#twice-over", opening)
+        self.assertIn("step01_sums/1-sums.md#twice-over", opening)
         self.assertNotIn("Hint", opening)
 
     def test_a_hole_keeps_its_prompt_and_nothing_of_its_answer(self):

@@ -64,7 +64,7 @@ def _learner_check(step, exercise):
         text = (DESCRIPTION + SUBSTITUTION).format(
             name = title,
             file = "%s/exercises/%s.h" % (step, name),
-            section = "%s/README.md#%s" % (step, anchor(exercise["section"])),
+            section = "%s/%s#%s" % (step, exercise["page"], anchor(exercise["section"])),
             reference = reference,
             guard = reference.upper().replace("/", "_").replace(".", "_") + "_",
         ),

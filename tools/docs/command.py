@@ -99,9 +99,10 @@ class Refresh:
     def everything(self) -> None:
         files = project.files(self.root)
         self.pages([path for path in files if path.suffix == ".md"])
-        for folder in sorted({each.folder for each in project.exercises(self.root).values()}):
-            if not (self.root / folder / "README.md").exists():
-                self.problems.append(f"{folder}: its chapter, README.md, is missing")
+        listed = {f"{each.folder}/{each.page}" for each in project.exercises(self.root).values()}
+        for page in sorted(listed):
+            if not (self.root / page).exists():
+                self.problems.append(f"{page} is missing, and tools/exercises.bzl lists it")
         for path in files:
             with self.reporting(self.where(path)):
                 cites = path.suffix in _CITING_FILES or path.parent.name == "lessons"

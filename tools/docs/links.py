@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from tools.docs import directives, markdown, project
 
-_CITATION = re.compile(r"\b((?:step\d\d_\w+/README|docs/[\w-]+)\.md#[\w-]+)")
+_CITATION = re.compile(r"\b((?:step\d\d_\w+|docs)/[\w-]+\.md#[\w-]+)")
 _TEST_NAME = re.compile(r"([A-Z]\w+)\.([A-Z]\w+)")
 _ADJACENT_LITERALS = re.compile(r'"\s*\n\s*"')
 
@@ -67,12 +67,12 @@ def in_messages(root: Path, source: Path) -> Iterator[str]:
 
 
 def in_exercise_list(root: Path, page: Path) -> Iterator[str]:
-    """If `page` is a chapter, checks that it has each of its exercises' sections and boxes."""
+    """If `page` is a sitting, checks that it has each of its exercises' sections and boxes."""
     text, where = project.read(page), page.relative_to(root)
     headings = markdown.headings(text)
     boxes = [block.words for block in directives.parse(text) if block.kind == "exercise"]
     for name, exercise in project.exercises(root).items():
-        if page != root / exercise.folder / "README.md":
+        if page != root / exercise.folder / exercise.page:
             continue
         if exercise.section not in headings:
             yield f"{where}: no heading {exercise.section!r}, which is the section of {name}"

@@ -42,6 +42,7 @@ class Exercise:
     folder: str
     name: str
     title: str
+    page: str
     section: str
 
     @property
@@ -62,7 +63,7 @@ def exercises(root: Path) -> dict[str, Exercise]:
     scope: dict[str, Any] = {}
     exec(read(root / "tools/exercises.bzl"), scope)  # That Starlark is also Python.
     found = [
-        Exercise(folder, entry["name"], entry["title"], entry["section"])
+        Exercise(folder, entry["name"], entry["title"], entry["page"], entry["section"])
         for folder, entries in scope["EXERCISES"].items()
         for entry in entries
     ]

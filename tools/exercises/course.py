@@ -40,6 +40,7 @@ class Exercise:
     folder: str
     name: str
     title: str
+    page: str
     section: str
     threaded: bool
 
@@ -99,7 +100,7 @@ class Exercise:
 
     @property
     def chapter_link(self) -> str:
-        return f"{self.folder}/README.md#{anchor(self.section)}"
+        return f"{self.folder}/{self.page}#{anchor(self.section)}"
 
 
 def load_exercises(root: Path) -> list[Exercise]:

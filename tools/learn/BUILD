@@ -40,7 +40,7 @@ TABLE = "\n".join([
         folder,
         e["name"],
         e["title"],
-        anchor(e["section"]),
+        e["page"] + "#" + anchor(e["section"]),
     ])
     for folder, exercises in EXERCISES.items()
     for e in exercises

@@ -15,10 +15,10 @@ namespace rt::learn {
 
 /// One entry of tools/exercises.bzl. Paths are relative to the checkout.
 struct Exercise {
-  std::string folder;  ///< "step03_combinators"
-  std::string name;    ///< "then_repair"
-  std::string title;   ///< "Mend a future thrown away"
-  std::string anchor;  ///< Of its section in the step's chapter.
+  std::string folder;   ///< "step03_combinators"
+  std::string name;     ///< "then_repair"
+  std::string title;    ///< "Mend a future thrown away"
+  std::string section;  ///< "1-chains.md#then"
 
   bool operator==(const Exercise&) const = default;
 
@@ -33,7 +33,7 @@ struct Exercise {
   std::string starter() const { return "tests/" + step() + "/starters/" + name + ".txt"; }
   std::string lesson() const { return "tests/" + step() + "/lessons/" + name + ".md"; }
   std::string target() const { return "//tests/" + step() + ":" + name; }
-  std::string chapter() const { return folder + "/README.md#" + anchor; }
+  std::string chapter() const { return folder + "/" + section; }
 };
 
 using Exercises = std::vector<Exercise>;
