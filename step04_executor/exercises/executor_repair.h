@@ -15,8 +15,8 @@
 //   - A turn begins with `driver_->park`: for zero if a task is ready, and otherwise for
 //     `timers().time_to_next()`, with no other timeout.
 //   - Then it calls `timers().fire_due()`, and `run()` on each task that is ready, oldest first,
-//     and on no other. A task that a timer wakes may run in this turn or the next. One that is
-//     scheduled during the polls waits for the next.
+//     and on no other. A task that is scheduled during the park, or by a timer, may run in this
+//     turn or the next. One that is scheduled during the polls waits for the next.
 //   - Tasks, timers and the driver may all call `schedule` on the executor's own thread. There
 //     `on_own_thread()` is true and no unpark is needed, though one does no harm.
 //

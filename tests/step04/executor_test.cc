@@ -1,18 +1,30 @@
 #include "step04_executor/executor.h"
 
+#include <array>
 #include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <functional>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <thread>
+#include <utility>
+#include <vector>
 
+#include "step02_future/noop_waker.h"
 #include "tests/kit/check.h"
-#include "tests/kit/race.h"
+#include "tests/kit/explore.h"
+#include "tests/kit/explorer/backstage.h"
 #include "tests/kit/script.h"
 #include "tests/kit/threads.h"
 #include "tests/kit/virtual_driver.h"
 #include "tests/step04/mistakes.h"
 #include "tests/step04/nap.h"
 #include "tests/step04/polled.h"
+#include "tests/step04/turn_judge.h"
 
 namespace rt::step04::executor_test {
 
@@ -22,6 +34,18 @@ constexpr kit::Mistake kPollWithoutWake{
     "a task polled without a wake",
     "After its first poll, a task is queued by its waker and by nothing else.",
     "step04_executor/README.md#a-task-is-a-state-machine"};
+constexpr kit::Mistake kTimerNotFired{
+    "a timer never fired",
+    "Every turn calls timers().fire_due(), after its park and before its polls."};
+
+void report(const Outcome<int>& outcome) {
+  if (!outcome) print_unclaimed(outcome.error());
+}
+
+/// Spawns with no handle, which would only add to the compile time.
+void start(Executor& executor, Polled future) {
+  executor.spawn_detached(std::move(future), report);
+}
 
 /// An executor in virtual time.
 struct Scene {
@@ -54,16 +78,17 @@ TEST(Executor, RunsNewTasksInOrderAndReturns) {
   Scene scene;
   std::string order;
   for (const char name : {'A', 'B', 'C'}) {
-    scene.executor.spawn(once([&, name] {
-      kit::step(std::string("  task ") + name + " is polled: Ready");
-      order += name;
-      kit::expect(scene.executor.polls() == order.size(),
-                  {"a task polled behind its back",
-                   "Call the task's run(), which keeps its state. Its poll() does not."},
-                  "A task was polled, but not through run(), so no wake could queue it again.");
-    }));
+    start(scene.executor, once([&, name] {
+            kit::step(std::string("  task ") + name + " is polled: Ready");
+            order += name;
+            kit::expect(
+                scene.executor.polls() == order.size(),
+                {"a task polled behind its back",
+                 "Call the task's run(), which keeps its state. Its poll() does not."},
+                "A task was polled, but not through run(), so no wake could queue it again.");
+          }));
   }
-  kit::expect(order.empty(), {"a task run inside schedule()", "A wake only queues its task."},
+  kit::expect(order.empty(), kRunInSchedule,
               "A task was polled before the executor had been asked to run.");
   scene.run("its tasks were ready or finished. A turn parks before it runs tasks, and not after.",
             {"a sleep with nothing to wait for"});
@@ -74,11 +99,11 @@ TEST(Executor, RunsNewTasksInOrderAndReturns) {
 TEST(Executor, LetsATaskSpawnDuringItsPoll) {
   Scene scene;
   int finished = 0;
-  scene.executor.spawn(once([&] {
-    kit::step("  a task is polled, and spawns 100 others");
-    const kit::Suspect suspect(kLockHeld, "A task called spawn, which never returned.");
-    for (int i = 0; i < 100; ++i) spawn(once([&] { ++finished; }));
-  }));
+  start(scene.executor, once([&] {
+          kit::step("  a task is polled, and spawns 100 others");
+          const kit::Suspect suspect(kLockHeld, "A task called spawn, which never returned.");
+          for (int i = 0; i < 100; ++i) start(scene.executor, once([&] { ++finished; }));
+        }));
   scene.run("tasks were scheduled during a poll.");
   kit::expect_equal(finished, 100, "the number of those that finished");
 }
@@ -87,16 +112,16 @@ TEST(Executor, PollsOnlyWhatWasWoken) {
   Scene scene;
   const kit::Script<int> guest("the guest");
   int polls = 0;
-  scene.executor.spawn(scripted(guest));
-  scene.executor.spawn(busy([&] {
-    kit::step("  the cook is polled");
-    kit::expect(guest.polls() <= 1, kPollWithoutWake,
-                "the guest was polled again, although nobody had woken it.");
-    if (++polls < 5) return true;
-    guest.wake();
-    guest.complete(1);
-    return false;
-  }));
+  start(scene.executor, scripted(guest));
+  start(scene.executor, busy([&] {
+          kit::step("  the cook is polled");
+          kit::expect(guest.polls() <= 1, kPollWithoutWake,
+                      "the guest was polled again, although nobody had woken it.");
+          if (++polls < 5) return true;
+          guest.wake();
+          guest.complete(1);
+          return false;
+        }));
   scene.run("the cook woke itself during its poll, or woke the guest.");
   kit::expect_equal(guest.polls(), 2, "the number of the guest's polls", kPollWithoutWake);
   scene.expect_time(0s, "the end of run()");
@@ -105,7 +130,7 @@ TEST(Executor, PollsOnlyWhatWasWoken) {
 TEST(Executor, SleepsUntilItsDriverWakesATask) {
   Scene scene;
   const kit::Script<int> script("the future");
-  scene.executor.spawn(scripted(script));
+  start(scene.executor, scripted(script));
   scene.driver->at(5s, [&] {
     const kit::Suspect suspect(kLockHeld, "The driver woke a task from inside park().");
     script.complete(1);
@@ -119,10 +144,10 @@ TEST(Executor, SleepsUntilItsDriverWakesATask) {
 TEST(Executor, IsUnparkedByOtherThreads) {
   Scene scene;
   const kit::Script<int> script("the future");
-  scene.executor.spawn(scripted(script));
+  start(scene.executor, scripted(script));
   scene.driver->from_outside_at(1s, [&] {
     kit::step("it spawns a task");
-    scene.executor.spawn(once([&] { scene.expect_time(1s, "the new task's poll"); }));
+    start(scene.executor, once([&] { scene.expect_time(1s, "the new task's poll"); }));
   });
   scene.driver->from_outside_at(2s, [&] { script.complete(1); });
   scene.run("another thread had scheduled a task. Nobody called the driver's unpark().");
@@ -134,15 +159,15 @@ TEST(Executor, ParksUntilTheNextTimer) {
   Scene scene;
   int naps = 0;
   for (const Duration length : {300ms, 100ms, 200ms}) {
-    scene.executor.spawn(nap(length, [&, length] {
-      ++naps;
-      scene.expect_time(length, "the end of that sleep");
-    }));
+    start(scene.executor, nap(length, [&, length] {
+            ++naps;
+            scene.expect_time(length, "the end of that sleep");
+          }));
   }
   // Each event ends one park, so the sixth comes after several turns at that time.
   for (int park = 0; park < 5; ++park) scene.driver->at(100ms, [] {});
   scene.driver->at(100ms, [&] {
-    kit::expect(naps > 0, {"a timer never fired", "Every turn calls timers().fire_due()."},
+    kit::expect(naps > 0, kTimerNotFired,
                 "A timer is due, but the executor only parks again and again.");
   });
   const kit::Suspect suspect(kLockHeld, "The executor got stuck, most likely in fire_due().");
@@ -151,13 +176,35 @@ TEST(Executor, ParksUntilTheNextTimer) {
   kit::expect_equal(scene.executor.polls(), 6U, "the number of polls", kPollWithoutWake);
 }
 
+TEST(Executor, IsUnparkedAgainAndAgainWhileATimerIsSet) {
+  constexpr int kSpawns = 260;
+  Scene scene;
+  Executor other;
+  const std::thread::id own = std::this_thread::get_id();
+  start(scene.executor, nap(10min));
+  for (Duration time = 1s; time <= kSpawns * 1s; time += 1s) {
+    scene.driver->from_outside_at(time, [&, time] {
+      kit::step("it spawns a task, from inside another executor");
+      const Current<Spawner> elsewhere(other);
+      start(scene.executor, once([&, time] {
+              kit::expect(std::this_thread::get_id() == own, kRunInSchedule,
+                          "A task was polled on the thread that scheduled it.");
+              kit::expect(scene.clock.elapsed() == time, kit::kLostWake,
+                          "Another thread scheduled a task, and the executor slept on.");
+            }));
+    });
+  }
+  scene.run("a timer was set.");
+  kit::expect_equal(scene.executor.polls(), kSpawns + 2U, "the number of polls");
+}
+
 TEST(Executor, FiresATimerThatFallsDueDuringAPoll) {
   Scene scene;
-  scene.executor.spawn(nap(10ms));
-  scene.executor.spawn(once([&] {
-    kit::step("  a task is polled, and computes for a while");
-    scene.clock.advance(50ms);
-  }));
+  start(scene.executor, nap(10ms));
+  start(scene.executor, once([&] {
+          kit::step("  a task is polled, and computes for a while");
+          scene.clock.advance(50ms);
+        }));
   scene.run("a timer had fallen due.");
   scene.expect_time(50ms, "the end of run()");
 }
@@ -166,67 +213,235 @@ TEST(Executor, IsNotStarvedByATaskThatIsAlwaysReady) {
   Scene scene;
   bool rang = false;
   bool heard = false;
-  scene.executor.spawn(nap(3ms, [&] { rang = true; }));
+  start(scene.executor, nap(3ms, [&] { rang = true; }));
   scene.driver->at(3ms, [&] { heard = true; });
-  scene.executor.spawn(busy([&] {
-    kit::step("  a task computes for 1 ms, and wakes itself");
-    scene.clock.advance(1ms);
-    if (scene.clock.elapsed() < 8ms) return true;
-    kit::expect(rang, kStarvation,
-                "A sleep of 3 ms is not over after 8 ms. A turn has to end, and to fire the "
-                "timers, even while a task keeps waking itself.");
-    kit::expect(heard, kStarvation,
-                "The driver has had an event since 3 ms. A busy executor still parks once a turn, "
-                "with a timeout of zero.");
-    return false;
-  }));
+  start(scene.executor, busy([&] {
+          kit::step("  a task computes for 1 ms, and wakes itself");
+          scene.clock.advance(1ms);
+          if (scene.clock.elapsed() < 8ms) return true;
+          kit::expect(rang, kStarvation,
+                      "A sleep of 3 ms is not over after 8 ms. A turn has to end, and to fire the "
+                      "timers, even while a task keeps waking itself.");
+          kit::expect(
+              heard, kStarvation,
+              "The driver has had an event since 3 ms. A busy executor still parks once a turn, "
+              "with a timeout of zero.");
+          return false;
+        }));
   scene.run("a task had woken itself.");
 }
 
+/// An executor whose every park and poll is held to the contract.
+struct Judged {
+  /// Starts a task that calls `again` at each poll, and wakes itself while that returns true.
+  void add(std::function<bool()> again) {
+    const int task = tasks++;
+    judge->schedule(task, [&] {
+      start(executor, Polled([this, task, again = std::move(again)](Context& cx) -> Poll<int> {
+              judge->poll(task);
+              if (!again()) return Ready{0};
+              judge->schedule(task, [&] { cx.waker().wake_by_ref(); });
+              return Pending{};
+            }));
+    });
+  }
+
+  void add_once() {
+    add([] { return false; });
+  }
+
+  int tasks = 0;
+  kit::VirtualClock clock;
+  std::shared_ptr<TurnJudge> judge = std::make_shared<TurnJudge>();
+  Executor executor{judge, clock};
+};
+
+TEST(Executor, KeepsToItsTurnsWhoeverSchedules) {
+  Judged scene;
+  for (int task = 0; task < 3; ++task) {
+    scene.add([&, polls = 0]() mutable {
+      scene.add_once();
+      return ++polls < 3;
+    });
+  }
+  scene.judge->in_park = [&, parks = 0]() mutable {
+    if (++parks < 4) scene.add_once();
+  };
+  scene.executor.run();
+}
+
+TEST(Executor, ParksForExactlyTheTimeToTheNextTimer) {
+  for (const Duration wait : std::array<Duration, 5>{1ns, 1500us, 5s, 48h, Duration::max()}) {
+    Judged scene;
+    const kit::Script<int> keeper("the future that keeps run() going");
+    start(scene.executor, scripted(keeper));
+    scene.add([&] {
+      Timers& timers = *Current<Timers>::find();
+      if (wait != Duration::max()) timers.set(timers.key_after(wait), noop_waker());
+      return false;
+    });
+    scene.judge->in_park = [&, parks = 0]() mutable {
+      if (++parks != 4) return;  // The first parks end early, as a driver's may.
+      keeper.complete(0);
+      scene.add_once();
+    };
+    scene.executor.run();
+  }
+}
+
+TEST(Executor, FiresTimersBetweenItsParkAndItsPolls) {
+  Judged scene;
+  scene.judge->in_park = [&] { scene.clock.advance(1ms); };
+  scene.add([&, polls = 0]() mutable {
+    Timers& timers = *Current<Timers>::find();
+    kit::expect(!timers.time_to_next(), kTimerNotFired,
+                "A timer fell due during the park, and is still set when a task is polled.");
+    timers.set(timers.key_after(1ms), noop_waker());
+    return ++polls < 300;
+  });
+  scene.executor.run();
+}
+
+TEST(Executor, RunsThousandsOfReadyTasksInOneTurn) {
+  kit::allow_longer(10);  // To take each from the front of a vector is slow, but right.
+  Judged scene;
+  scene.add([&] {
+    for (int task = 0; task < 4200; ++task) scene.add_once();
+    return false;
+  });
+  scene.executor.run();
+}
+
+TEST(Executor, KeepsToItsTurnsThroughALongRun) {
+  kit::allow_longer(3);
+  Judged scene;
+  // One of the check's two programs is busy enough with the scenarios below.
+  scene.add([left = kit::explorer::sees_atomics() ? 1 : 66'000]() mutable { return --left > 0; });
+  scene.executor.run();
+}
+
+/// Like step 5's driver, it uses up an unpark even in a park for zero. So no lost wake can hide
+/// behind an old token. It is for scenarios without timers.
+class Bell final : public Driver {
+ public:
+  void park(std::optional<Duration> timeout) override {
+    kit::step(timeout ? "parks for " + kit::to_text(*timeout) : "parks with no timeout");
+    std::unique_lock lock(mutex_);
+    while (!timeout && !token_) rung_.wait(lock);
+    token_ = false;
+  }
+
+  void unpark() override {
+    kit::step("unparks the executor");
+    const std::lock_guard lock(mutex_);
+    token_ = true;
+    rung_.notify_one();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable rung_;
+  bool token_ = false;
+};
+
+/// An executor, and tasks named by letters that the check hands straight to its `schedule`. A
+/// waker's own steps would multiply the schedules, and its atomics would hide a weak memory order.
+struct Waiting {
+  explicit Waiting(std::string_view names) : left(names.size()) {
+    for (const char name : names) set->add(make_task(task_named(name), report));
+    // This task keeps run() going until the others have finished.
+    start(executor, Polled([this](Context& cx) -> Poll<int> {
+            if (left == 0) return Ready{0};
+            keeper = cx.waker();
+            return Pending{};
+          }));
+    executor.block_on(once([] {}));
+  }
+  ~Waiting() { set->close(); }
+
+  Polled task_named(char name) {
+    return once([this, name] {
+      kit::step(std::string("polls task ") + name);
+      order += name;
+      if (--left == 0) keeper.value().wake_by_ref();
+    });
+  }
+
+  void schedule(char name) {
+    struct Door : Spawner {
+      using Spawner::schedule;
+    };
+    kit::step(std::string("schedules task ") + name);
+    (executor.*&Door::schedule)(std::move(tasks.at(name - 'A')));
+  }
+
+  /// Runs the executor against a thread for each string, which schedules the tasks in it.
+  void run_against(std::string_view one, std::string_view another = {}) {
+    const auto waker = [this](const char* thread, std::string_view names) {
+      return kit::Part{thread, [this, names] {
+                         for (const char name : names) schedule(name);
+                       }};
+    };
+    const kit::Part runner{"the executor", [this] { executor.run(); }};
+    if (another.empty()) return kit::together({runner, waker("the waker", one)});
+    kit::together({runner, waker("one waker", one), waker("another waker", another)});
+  }
+
+  std::size_t left;
+  std::string order;
+  std::optional<Waker> keeper;
+  std::vector<TaskRef> tasks;
+  std::shared_ptr<TaskSet> set =
+      std::make_shared<TaskSet>([this](TaskRef task) { tasks.push_back(std::move(task)); });
+  Executor executor{std::make_shared<Bell>()};
+};
+
 TEST(Executor, HearsAWakeAtAnyPointOfItsTurn) {
-  for (kit::Race race; race.next();) {
-    const kit::Script<int> script("the future");
-    Executor executor;
-    executor.spawn(scripted(script));
-    race.run({"run()", [&] { executor.run(); }}, {"the wake", [&] { script.complete(1); }});
-  }
+  kit::explore([] { Waiting("A").run_against("A"); });
 }
 
-TEST(Executor, HearsAWakeThatIsHeldUpHalfway) {
-  for (kit::Race race; race.next();) {
-    const kit::Script<int> first("future A");
-    const kit::Script<int> second("future B");
-    Executor executor;
-    executor.spawn(scripted(first));
-    executor.spawn(scripted(second));
-    const kit::Thread runner("the executor's thread", [&] { executor.run(); });
-    runner.expect_blocked(kLeftEarly, "Both tasks are still Pending.");
-    race.run({"A's wake", [&] { first.complete(1); }}, {"B's wake", [&] { second.complete(2); }});
-    runner.expect_done(kit::kLostWake, "Both tasks were woken. Queue first, and then unpark.");
-  }
+TEST(Executor, HearsTheThreadThatRanItBefore) {
+  kit::explore(
+      [] {
+        Waiting scene("A");
+        const kit::Thread runner("the executor", [&] { scene.executor.run(); });
+        scene.schedule('A');
+      },
+      {.preemptions = 1});
 }
 
-TEST(Executor, TakesTasksFromManyThreadsAtOnce) {
-  constexpr int kEach = 200;
-  const kit::Script<int> keeper("the future that keeps run() going");
-  int finished = 0;
-  const auto count = [&] {
-    if (++finished == 2 * kEach) keeper.complete(0);
-  };
-  Executor executor;
-  executor.spawn(scripted(keeper));
-  const auto spawn_many = [&] {
-    for (int i = 0; i < kEach; ++i) executor.spawn(once(count));
-  };
-  kit::step("two threads spawn " + std::to_string(kEach) + " tasks each, while the executor runs");
-  const kit::Suspect suspect(
-      {"a ready queue that threads don't share safely",
-       "Any thread may call schedule(), so every use of the queue holds its lock."},
-      "A task was lost, or two threads used the queue at once.");
-  const std::jthread one(spawn_many);
-  const std::jthread other(spawn_many);
-  executor.run();
-  kit::expect_equal(finished, 2 * kEach, "the number of tasks that finished");
+TEST(Executor, HearsASecondWakeAndKeepsTheirOrder) {
+  kit::explore([] {
+    Waiting scene("AB");
+    scene.run_against("AB");
+    kit::expect_equal(scene.order, "AB", "the order of polls", kOutOfTurn);
+  });
+}
+
+TEST(Executor, HearsAWakeWhileItsOwnThreadSchedules) {
+  kit::explore([] {
+    Waiting scene("AB");
+    start(scene.executor, once([&] { scene.schedule('A'); }));
+    scene.run_against("B");
+  });
+}
+
+TEST(Executor, HearsTwoThreadsThatWakeAtOnce) {
+  kit::explore([] { Waiting("AB").run_against("A", "B"); });
+}
+
+TEST(Executor, SharesNothingWithAnotherAndFreesItsQueue) {
+  kit::explore([] {
+    Waiting first("A");
+    Waiting second("A");
+    first.schedule('A');
+    second.schedule('A');
+    second.executor.run();
+    kit::expect(first.order.empty(),
+                {"a queue shared by executors", "Each executor has a ready queue of its own."},
+                "One executor ran a task of another.");
+    kit::step("the check destroys an executor with a task in its queue");
+  });
 }
 
 }  // namespace rt::step04::executor_test
