@@ -37,6 +37,7 @@
 #include "step03_combinators/try_future.h"
 #include "tests/kit/allocations.h"
 #include "tests/kit/check.h"
+#include "tests/kit/explore.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
 #include "tests/step03/not_assignable.h"
@@ -387,6 +388,36 @@ TEST(TwoWaiters, TakeTurnsAtAReceiver) {
   EXPECT_TRUE(sender.start_send(2).has_value());
   second.expect_woken("there is an item");
   EXPECT_EQ(second.expect_ready("there is an item"), 2);
+}
+
+TEST(Ends, OfAChannelMayLeaveTogetherWithAnItemUnread) {
+  kit::explore([] {
+    auto ends = async_channel<Box>(1);
+    EXPECT_TRUE(ends.first.start_send(std::make_unique<int>(1)).has_value());
+    kit::Probe sending("the send", send(ends.first, std::make_unique<int>(2)));
+    sending.expect_pending("the channel is full");
+    sending.destroy();
+    kit::together({{"the sender", [&] { const auto gone = std::move(ends.first); }},
+                   {"the receiver", [&] { const auto gone = std::move(ends.second); }}});
+    sending.expect_wakers_released("both ends are gone");
+  });
+}
+
+TEST(Ends, OfAChannelCarryItemsBetweenTwoBlockedThreads) {
+  kit::explore(
+      [] {
+        auto ends = async_channel<int>(1);
+        const auto produce = [&] {
+          AsyncSender<int> sender = std::move(ends.first);
+          for (const int item : {1, 2}) EXPECT_TRUE(block_on(send(sender, item)).has_value());
+        };
+        const auto consume = [&] {
+          for (const int item : {1, 2}) EXPECT_EQ(block_on(next(ends.second)), item);
+          EXPECT_EQ(block_on(next(ends.second)), std::nullopt);
+        };
+        kit::together({{"the sender", produce}, {"the receiver", consume}});
+      },
+      {.preemptions = 1});
 }
 
 TEST(Items, ThatAreRefusedOrUnreadAreDestroyedWithTheMutexUnlocked) {

@@ -1,10 +1,12 @@
 // The code of step 4 that is no exercise: tasks, their states, spawning, and the small futures.
 
+#include <atomic>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -27,8 +29,8 @@
 #include "step04_executor/timeout.h"
 #include "step04_executor/yield_now.h"
 #include "tests/kit/check.h"
+#include "tests/kit/explore.h"
 #include "tests/kit/probe.h"
-#include "tests/kit/race.h"
 #include "tests/kit/script.h"
 #include "tests/kit/threads.h"
 #include "tests/kit/tracked.h"
@@ -147,15 +149,119 @@ TEST(Tasks, LeaveWakersAndHandlesThatOutliveTheExecutor) {
 }
 
 TEST(Tasks, MayBeWokenWhileTheExecutorIsBeingDestroyed) {
-  for (kit::Race race; race.next();) {
+  kit::explore([] {
     std::optional<Waker> waker;
     auto executor = std::make_unique<Executor>();
     JoinHandle<int> handle = executor->spawn(keep_waker(waker));
     turn(*executor);
-    race.run({"the wake", [&] { std::move(*waker).wake(); }},
-             {"the executor's destructor", [&] { executor.reset(); }});
+    kit::together({{"the waker", [&] { std::move(*waker).wake(); }},
+                   {"the executor's owner", [&] { executor.reset(); }}});
     EXPECT_THROW(handle.wait(), Cancelled);
+  });
+}
+
+/// One task in a set, whose queue any thread may serve.
+struct LoneTask {
+  explicit LoneTask(Polled future)
+      : task(make_task(std::move(future), [this](const Outcome<int>& outcome) {
+          endings += outcome ? "finished" : "cancelled";
+        })) {}
+
+  void serve() {
+    while (true) {
+      std::unique_lock lock(mutex);
+      const TaskRef next = std::exchange(queued, {});
+      lock.unlock();
+      if (!next) return;
+      next->run();
+    }
   }
+
+  std::string endings;
+  std::mutex mutex;
+  TaskRef queued;
+  TaskRef task;
+  std::shared_ptr<TaskSet> set = std::make_shared<TaskSet>([this](TaskRef woken) {
+    const std::lock_guard lock(mutex);
+    EXPECT_FALSE(queued) << "The task is in the queue twice.";
+    queued = std::move(woken);
+  });
+};
+
+TEST(Tasks, MissNoWakeAndHaveOnePollAtATimeOnAnyThread) {
+  kit::explore([] {
+    std::atomic<int> news = 0;
+    bool polling = false;
+    LoneTask lone(Polled([&](Context& /*cx*/) -> Poll<int> {
+      EXPECT_FALSE(std::exchange(polling, true));
+      const int seen = news;
+      kit::let_others_in();
+      polling = false;
+      if (seen < 2) return Pending{};
+      return Ready{0};
+    }));
+    lone.set->add(lone.task);
+    const auto wake_and_serve = [&] {
+      ++news;
+      lone.task->request_turn();
+      lone.serve();
+    };
+    kit::together({{"one thread", wake_and_serve}, {"another thread", wake_and_serve}});
+    EXPECT_EQ(lone.endings, "finished");
+    EXPECT_TRUE(lone.set->empty());
+  });
+}
+
+// The task is already queued, so only its state orders the two threads.
+TEST(Tasks, SeeWhatWasWrittenBeforeAWakeThatChangedNothing) {
+  kit::explore([] {
+    int message = 0;
+    LoneTask lone(once([&] { EXPECT_EQ(message, 42); }));
+    lone.set->add(lone.task);
+    const kit::Thread writer("the waker", [&] {
+      message = 42;
+      lone.task->request_turn();
+    });
+    kit::settle();
+    lone.serve();
+  });
+}
+
+TEST(Tasks, EndOnceWhenCancelledAtAnyMoment) {
+  for (const bool finishes : {false, true}) {
+    kit::explore([finishes] {
+      std::optional<Waker> waker;
+      LoneTask lone(finishes ? once([] {}) : keep_waker(waker));
+      lone.set->add(lone.task);
+      kit::together({{"the executor", [&] { lone.serve(); }},
+                     {"the canceller", [&] { lone.task->cancel(); }}});
+      lone.serve();
+      EXPECT_TRUE(lone.endings == "cancelled" || (finishes && lone.endings == "finished"));
+      EXPECT_TRUE(lone.set->empty());
+    });
+  }
+}
+
+TEST(Tasks, AreFreedOnceWhenTheirLastOwnersLeaveTogether) {
+  kit::explore([] {
+    std::optional<Waker> waker;
+    LoneTask lone(keep_waker(waker));
+    lone.set->add(lone.task);
+    lone.serve();
+    lone.set->close();
+    kit::together({{"the waker", [&] { std::move(*waker).wake(); }},
+                   {"the handle", [&] { lone.task = {}; }}});
+  });
+}
+
+TEST(Tasks, AreCancelledIfAddedWhileTheirSetCloses) {
+  kit::explore([] {
+    LoneTask lone(once([] {}));
+    kit::together({{"the spawner", [&] { lone.set->add(lone.task); }},
+                   {"the closer", [&] { lone.set->close(); }}});
+    EXPECT_EQ(lone.endings, "cancelled");
+    EXPECT_TRUE(lone.set->empty());
+  });
 }
 
 TEST(Cancelling, DestroysTheFutureAtItsNextTurnWithoutAPoll) {
@@ -209,14 +315,15 @@ TEST(Spawning, InsideATaskUsesThatTasksExecutor) {
 }
 
 TEST(Spawning, WorksFromATaskOfAnotherExecutor) {
-  const kit::Script<int> keeper("the future that keeps run() going");
-  Executor executor;
-  executor.spawn(scripted(keeper));
-  const kit::Thread runner("the executor's thread", [&] { executor.run(); });
-  runner.expect_blocked(kit::kWrongResult, "run() returned with a task left.");
-  ThreadPool pool(1);
-  pool.spawn(once([&] { executor.spawn(once([&] { keeper.complete(0); })); }));
-  runner.expect_done(kit::kLostWake, "The spawn did not unpark the executor.");
+  kit::explore(
+      [] {
+        const kit::Script<int> keeper("the future that keeps run() going");
+        Executor executor;
+        executor.spawn(scripted(keeper));
+        const kit::Thread runner("the executor's thread", [&] { executor.run(); });
+        Executor().block_on(once([&] { executor.spawn(once([&] { keeper.complete(0); })); }));
+      },
+      {.preemptions = 1});
 }
 
 TEST(Spawning, DuringShutdownCancelsTheNewTask) {
@@ -244,6 +351,24 @@ TEST(Running, IsRefusedInsideATask) {
   Executor executor;
   EXPECT_THROW(executor.block_on(once([&] { executor.run(); })), std::logic_error);
   EXPECT_THROW(executor.block_on(once([&] { turn(executor); })), std::logic_error);
+}
+
+TEST(Running, IsRefusedToASecondThread) {
+  kit::explore(
+      [] {
+        const kit::Script<int> keeper("the future that keeps run() going");
+        Executor executor;
+        executor.spawn(scripted(keeper));
+        const auto run = [&] {
+          try {
+            executor.run();
+          } catch (const std::logic_error&) {
+            keeper.complete(0);
+          }
+        };
+        kit::together({{"one thread", run}, {"another thread", run}});
+      },
+      {.preemptions = 1});
 }
 
 TEST(Running, NeedsAThreadInAPool) { EXPECT_THROW(ThreadPool(0), std::invalid_argument); }
@@ -306,6 +431,52 @@ TEST(Time, ClonesAndDropsWakersWithTheTimersUnlocked) {
   manual.timers->remove(key);
   EXPECT_EQ(calls, 3);
   EXPECT_EQ(counted.wakes(), 0);
+}
+
+TEST(Time, FiresOrKeepsATimerThatAnotherThreadSetsAgain) {
+  kit::explore([] {
+    ManualTimers manual;
+    const kit::TestWaker first("the first waker");
+    const kit::TestWaker second("the second waker");
+    const TimerKey key = manual.timers->key_after(0s);
+    manual.timers->set(key, Waker::from_raw(first.raw()));
+    kit::together(
+        {{"the timers' thread", [&] { manual.timers->fire_due(); }},
+         {"another task", [&] { manual.timers->set(key, Waker::from_raw(second.raw())); }}});
+    manual.timers->fire_due();
+    EXPECT_EQ(first.wakes(), 1);
+    EXPECT_EQ(second.wakes(), 1);
+    manual.expect_no_timer("it has fired");
+  });
+}
+
+TEST(Time, LetsASleepBeDestroyedAsItsTimerFires) {
+  kit::explore([] {
+    ManualTimers manual;
+    kit::Probe probe("the sleep", sleep(1ms));
+    probe.expect_pending("no time has passed");
+    kit::together({{"the timers' thread", [&] { manual.pass(1ms); }},
+                   {"the sleep's task", [&] { probe.destroy(); }}});
+    manual.expect_no_timer("its sleep is gone");
+    probe.expect_wakers_released("the sleep is gone");
+  });
+}
+
+TEST(Time, LosesNoSleepThatIsPolledAsItsTimerFires) {
+  kit::explore([] {
+    ManualTimers manual;
+    kit::Probe probe("the sleep", sleep(1ms));
+    probe.expect_pending("no time has passed");
+    bool pending = false;
+    const auto poll = [&] {
+      const Current<Timers> timers(*manual.timers);
+      pending = probe.poll().is_pending();
+    };
+    kit::together({{"the timers' thread", [&] { manual.pass(1ms); }}, {"the sleep's task", poll}});
+    manual.timers->fire_due();
+    if (pending) probe.expect_woken("its deadline has come");
+    manual.expect_no_timer("the sleep is over");
+  });
 }
 
 TEST(Time, ToWaitSaturatesInEveryUnit) {
