@@ -1,6 +1,7 @@
 #include "step03_combinators/async_channel.h"
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -9,13 +10,11 @@
 #include <tuple>
 #include <utility>
 
-#include "step02_future/block_on.h"
 #include "tests/kit/check.h"
+#include "tests/kit/explore.h"
+#include "tests/kit/explorer/backstage.h"
 #include "tests/kit/lock_watch.h"
 #include "tests/kit/probe.h"
-#include "tests/kit/race.h"
-#include "tests/kit/threads.h"
-#include "tests/step03/values.h"
 
 namespace rt::step03::async_channel_test {
 
@@ -23,15 +22,38 @@ constexpr kit::Mistake kIgnoresClose{
     "a closed channel taken for an open one",
     "Once the channel is closed, poll_ready and start_send give the error Closed."};
 
+constexpr kit::Mistake kEndsEarly{
+    "an item lost at the close",
+    "The stream ends only when the channel is closed and empty, both seen under one lock."};
+
+/// Move-only, and with no atomics that would add to the schedules. A move leaves 0 behind.
+struct Item {
+  explicit Item(int number) : number(number) {}
+  Item(Item&& other) noexcept : number(std::exchange(other.number, 0)) {}
+  Item& operator=(Item&& other) noexcept {
+    number = std::exchange(other.number, 0);
+    return *this;
+  }
+
+  int number;
+};
+
+void expect_item(const std::optional<Item>& item, int expected) {
+  kit::expect(item.has_value(), kEndsEarly, "The stream ended with an item still queued.");
+  kit::expect(item->number != 0, kit::kUsedAfterMove,
+              "The stream gave an item that had been moved.");
+  kit::expect_equal(item->number, expected, "the item");
+}
+
 /// A channel, and one task at each end.
 struct Scene {
   explicit Scene(std::size_t capacity) { state->capacity = capacity; }
 
-  std::shared_ptr<AsyncChannelState<Value>> state = std::make_shared<AsyncChannelState<Value>>();
+  std::shared_ptr<AsyncChannelState<Item>> state = std::make_shared<AsyncChannelState<Item>>();
   kit::Poller sending{"the sender"};
   kit::Poller receiving{"the receiver"};
-  std::optional<AsyncSender<Value>> sender{std::in_place, state};
-  std::optional<AsyncReceiver<Value>> receiver{std::in_place, state};
+  std::optional<AsyncSender<Item>> sender{std::in_place, state};
+  std::optional<AsyncReceiver<Item>> receiver{std::in_place, state};
 
   auto poll_ready() {
     return kit::Operation{"poll_ready", [this](Context& cx) { return sender->poll_ready(cx); }};
@@ -47,7 +69,7 @@ struct Scene {
   void send(int item) {
     expect_room();
     kit::step("the check calls the sender's start_send with item " + std::to_string(item));
-    kit::expect(sender->start_send(value(item, "the item")).has_value(), kit::kWrongResult,
+    kit::expect(sender->start_send(Item(item)).has_value(), kit::kWrongResult,
                 "start_send gave an error, but the channel is open.");
   }
   void receive(int item) {
@@ -57,13 +79,20 @@ struct Scene {
   void expect_full() { sending.expect_pending(poll_ready(), "the queue is full"); }
   void expect_empty() { receiving.expect_pending(poll_next(), "the queue is empty and open"); }
   void expect_end() {
-    expect_item(receiving.expect_ready(poll_next(), "the channel is closed"), std::nullopt);
+    kit::expect(!receiving.expect_ready(poll_next(), "the channel is closed"), kit::kWrongResult,
+                "the stream gave an item, where it should give its end.");
   }
   void expect_closed() {
     kit::expect(!sending.expect_ready(poll_ready(), "the channel is closed").has_value(),
                 kIgnoresClose, "poll_ready reports room.");
   }
 
+  void close() {
+    const kit::Operation close{"poll_close",
+                               [this](Context& cx) { return sender->poll_close(cx); }};
+    kit::expect(sending.expect_ready(close, "closing never waits").has_value(), kit::kWrongResult,
+                "poll_close gave an error.");
+  }
   void drop_sender() {
     kit::step("the check destroys the sender");
     sender.reset();
@@ -97,15 +126,28 @@ TEST(AsyncChannel, WakesTheReceiversLatestWakerForAnItem) {
 }
 
 TEST(AsyncChannel, MakesTheSenderWaitForRoom) {
-  Scene scene(2);
-  scene.send(1);
-  for (const int item : {1, 2}) {
-    scene.send(item + 1);
-    scene.expect_full();
-    scene.expect_full();
-    scene.receive(item);
-    scene.sending.expect_woken("the receiver has made room");
+  for (const int capacity : {1, 2, 9}) {
+    Scene scene(capacity);
+    for (int item = 1; item < capacity; ++item) scene.send(item);
+    for (const int item : {1, 2}) {
+      scene.expect_room();
+      scene.send(capacity + item - 1);
+      scene.expect_full();
+      scene.expect_full();
+      scene.receive(item);
+      scene.sending.expect_woken("the receiver has made room");
+    }
   }
+}
+
+TEST(AsyncChannel, WakesTheLatestOfManyWakers) {
+  Scene scene(1);
+  for (int poll = 0; poll < 20; ++poll) scene.expect_empty();
+  scene.send(1);
+  scene.receiving.expect_woken("an item has been sent");
+  for (int poll = 0; poll < 20; ++poll) scene.expect_full();
+  scene.receive(1);
+  scene.sending.expect_woken("the receiver has made room");
 }
 
 TEST(AsyncChannel, DeliversWhatWasSentBeforeTheClose) {
@@ -121,9 +163,7 @@ TEST(AsyncChannel, DeliversWhatWasSentBeforeTheClose) {
 TEST(AsyncChannel, TellsAWaitingReceiverOfTheClose) {
   Scene scene(1);
   scene.expect_empty();
-  const kit::Operation close{"poll_close",
-                             [&](Context& cx) { return scene.sender->poll_close(cx); }};
-  EXPECT_TRUE(scene.sending.expect_ready(close, "closing never waits").has_value());
+  scene.close();
   scene.receiving.expect_woken("the sender has closed the channel");
   scene.expect_end();
   scene.expect_closed();
@@ -142,70 +182,88 @@ TEST(AsyncChannel, RefusesAnItemIfClosedSincePollReady) {
   Scene scene(1);
   scene.expect_room();
   scene.drop_receiver();
-  kit::expect(!scene.sender->start_send(value(1)).has_value(), kIgnoresClose,
+  kit::expect(!scene.sender->start_send(Item(1)).has_value(), kIgnoresClose,
               "start_send accepted an item that nobody will ever receive.");
 }
 
-/// Closes an empty channel while `sees_close` waits for its mutex.
-void expect_reads_under_lock(const std::string& name, bool (*sees_close)(Scene&)) {
-  constexpr kit::Mistake kUnlocked{"shared state used without its lock",
-                                   "`mutex` guards every field of the state, also for reading."};
-  Scene scene(1);
-  scene.expect_room();
-  bool saw_close = false;
-  {
-    kit::step("the check locks the mutex, and another thread calls " + name);
-    std::unique_lock lock(scene.state->mutex);
-    const kit::Thread thread(name, [&] { saw_close = sees_close(scene); });
-    kit::expect(!thread.done(), kUnlocked, name + " returned while another thread held the mutex.");
-    kit::step("the check closes the channel and unlocks the mutex");
-    scene.state->closed = true;
-    lock.unlock();
+TEST(AsyncChannel, IsClosedToTheSenderWhateverIsQueued) {
+  for (const int queued : {0, 1, 2}) {
+    Scene scene(2);
+    for (int item = 1; item <= queued; ++item) scene.send(item);
+    if (queued < 2) scene.expect_room();
+    scene.close();
+    if (queued < 2) {
+      kit::expect(!scene.sender->start_send(Item(9)).has_value(), kIgnoresClose,
+                  "start_send accepted an item after poll_close.");
+    }
+    scene.expect_closed();
+    for (int item = 1; item <= queued; ++item) scene.receive(item);
+    scene.expect_end();
+    scene.expect_closed();
   }
-  kit::expect(saw_close, kUnlocked, name + " missed a close that came before it got the mutex.");
 }
 
-TEST(AsyncChannel, ReadsTheStateOnlyUnderItsLock) {
-  expect_reads_under_lock("poll_ready()", [](Scene& scene) {
-    auto room = scene.sending.poll(scene.poll_ready());
-    return room.is_ready() && !room.take();
-  });
-  expect_reads_under_lock("start_send()",
-                          [](Scene& scene) { return !scene.sender->start_send(value(1)); });
-  expect_reads_under_lock("poll_next()", [](Scene& scene) {
-    return scene.receiving.poll(scene.poll_next()).is_ready();
-  });
+TEST(AsyncChannel, TakesAnyCapacity) {
+  for (const std::size_t capacity : {1UL << 8, 1UL << 16, 1UL << 31, 1UL << 32, SIZE_MAX}) {
+    kit::step("a channel has a capacity of " + std::to_string(capacity));
+    Scene scene(capacity);
+    scene.send(1);
+    scene.send(2);
+    scene.receive(1);
+  }
 }
 
-/// Lets `event` cut into `wait` at every point, and the other way round. `wait` polls once as
-/// `task`, and returns true for Pending. It must then be woken.
-void race_both_ways(bool full, kit::Poller Scene::* task, bool (*wait)(Scene&),
-                    const std::string& name, void (*event)(Scene&)) {
-  for (const bool wait_first : {true, false}) {
-    for (kit::Race race; race.next();) {
-      Scene scene(1);
-      if (full) scene.send(1);
-      bool pending = false;
-      const kit::Race::Runner poll{"the poll", [&] { pending = wait(scene); }};
-      const kit::Race::Runner rival{name, [&] { event(scene); }};
-      race.run(wait_first ? poll : rival, wait_first ? rival : poll);
-      if (pending) (scene.*task).expect_woken(name + " ran while its poll was under way");
+/// Counts its wakes, and costs far less than a probe's waker.
+struct Counter {
+  Waker waker() { return Waker::from_raw(clone(this)); }
+
+  static RawWaker clone(void* data) { return {data, &kVTable}; }
+  static void wake(void* data) { ++static_cast<Counter*>(data)->wakes; }
+  static constexpr RawWakerVTable kVTable{clone, wake, wake, [](void*) {}};
+
+  /// Polls, and once more if that woke the task: a long run may yield.
+  auto run(auto operation) {
+    const Waker lent = waker();
+    Context cx(lent);
+    wakes = 0;
+    auto poll = operation(cx);
+    return poll.is_pending() && std::exchange(wakes, 0) > 0 ? operation(cx) : std::move(poll);
+  }
+
+  int wakes = 0;
+};
+
+TEST(AsyncChannel, KeepsCountThroughALongRun) {
+  kit::allow_longer(3);
+  // One of the check's two programs is busy enough with the scenarios below.
+  const int most = kit::explorer::sees_atomics() ? 257 : 65'537;
+  for (const auto& [capacity, rounds] : {std::pair(1, 4100), std::pair(most, 1)}) {
+    kit::step("a channel for " + std::to_string(capacity) + " is filled and emptied, " +
+              std::to_string(rounds) + " time(s)");
+    Counter sending;
+    Counter receiving;
+    Scene scene(capacity);
+    for (int round = 0; round < rounds; ++round) {
+      kit::expect(receiving.run(scene.poll_next()).is_pending(), kit::kReadyTooSoon,
+                  "poll_next is Ready, although the queue is empty and open.");
+      for (int item = 1; item <= capacity; ++item) {
+        kit::expect(sending.run(scene.poll_ready()).is_ready(), kit::kNotReady,
+                    "poll_ready is Pending, although the queue has room.");
+        kit::expect(scene.sender->start_send(Item(item)).has_value(), kit::kWrongResult,
+                    "start_send gave an error, but the channel is open.");
+        kit::expect(receiving.wakes > 0, kit::kLostWake, "An item did not wake the receiver.");
+      }
+      kit::expect(sending.run(scene.poll_ready()).is_pending(), kit::kReadyTooSoon,
+                  "poll_ready is Ready, although the queue is full.");
+      for (int item = 1; item <= capacity; ++item) {
+        auto poll = receiving.run(scene.poll_next());
+        kit::expect(poll.is_ready(), kit::kNotReady,
+                    "poll_next is Pending, although an item is queued.");
+        expect_item(poll.take(), item);
+        kit::expect(sending.wakes > 0, kit::kLostWake, "Room did not wake the sender.");
+      }
     }
   }
-}
-
-TEST(AsyncChannel, HearsOfAnItemSentDuringAPoll) {
-  race_both_ways(
-      /*full=*/false, &Scene::receiving,
-      [](Scene& scene) { return scene.receiving.poll(scene.poll_next()).is_pending(); },
-      "start_send()", [](Scene& scene) { scene.send(1); });
-}
-
-TEST(AsyncChannel, HearsOfRoomMadeDuringAPoll) {
-  race_both_ways(
-      /*full=*/true, &Scene::sending,
-      [](Scene& scene) { return scene.sending.poll(scene.poll_ready()).is_pending(); },
-      "poll_next()", [](Scene& scene) { scene.receive(1); });
 }
 
 TEST(AsyncChannel, WakesWithTheMutexUnlocked) {
@@ -221,6 +279,26 @@ TEST(AsyncChannel, WakesWithTheMutexUnlocked) {
   scene.sending.last_waker().on_next(kit::Call::kWake, use_channel);
   scene.receive(1);
   scene.sending.expect_woken("the receiver has made room");
+}
+
+TEST(AsyncChannel, LetsAWakerPollAtOnceAndWaitAgain) {
+  Scene scene(1);
+  scene.expect_empty();
+  scene.receiving.last_waker().on_next(kit::Call::kWake, [&] {
+    scene.receive(1);
+    scene.expect_empty();
+  });
+  scene.send(1);
+  scene.send(2);
+  scene.receiving.expect_woken("it polled during a wake, and another item has been sent since");
+  scene.expect_full();
+  scene.sending.last_waker().on_next(kit::Call::kWake, [&] {
+    scene.send(3);
+    scene.expect_full();
+  });
+  scene.receive(2);
+  scene.receive(3);
+  scene.sending.expect_woken("it polled during a wake, and there is room again");
 }
 
 TEST(AsyncChannel, ClonesAndDropsWakersUnlocked) {
@@ -260,7 +338,7 @@ TEST(AsyncChannel, HoldsItsCapacityWhenTwoTasksSawTheSameRoom) {
   scene.expect_room();
   scene.send(1);
   try {
-    std::ignore = scene.sender->start_send(value(2));
+    std::ignore = scene.sender->start_send(Item(2));
   } catch (const std::logic_error&) {
   }
   if (scene.state->items.size() > 1) {
@@ -275,19 +353,101 @@ TEST(AsyncChannel, DropsUnreadItemsWithTheReceiver) {
   kit::expect(scene.state->items.empty(), kit::kNotDestroyed, "An unread item is still queued.");
 }
 
-// No Suspect: the tests above find lost wakes, and a data race here must keep its own name.
-TEST(AsyncChannel, CarriesItemsBetweenThreads) {
-  constexpr int kItems = 200;
-  auto ends = async_channel<Value>(2);
-  kit::step("one thread sends 200 items and closes, while another receives them");
-  const kit::Thread thread("the sending thread", [&] {
-    AsyncSender<Value> sender = std::move(ends.first);
-    for (int item = 1; item <= kItems; ++item) {
-      EXPECT_TRUE(block_on(send(sender, value(item, "the item"))).has_value());
+enum class Leaver : std::uint8_t { kNobody, kSender, kReceiver };
+
+/// What a thread at each end tries to do. Each stops early at Pending.
+struct Traffic {
+  int capacity = 1;
+  int queued = 0;  // Beforehand.
+  int sends = 0;
+  int takes = 0;
+  Leaver leaver = Leaver::kNobody;  // Destroys its end afterwards.
+  bool has_waited = false;          // The end that has to wait has left an older waker.
+};
+
+void run_on_two_threads(const Traffic& traffic) {
+  Scene scene(traffic.capacity);
+  int sent = 0;
+  int taken = 0;
+  while (sent < traffic.queued) scene.send(++sent);
+  if (traffic.has_waited) sent == 0 ? scene.expect_empty() : scene.expect_full();
+
+  int rooms = sent;
+  bool sender_waits = false;
+  const auto send = [&] {
+    while (sent < traffic.queued + traffic.sends) {
+      auto room = scene.sending.run(scene.poll_ready());
+      sender_waits = room.is_pending();
+      if (sender_waits || !room.take()) break;
+      ++rooms;
+      kit::step("calls start_send");
+      if (!scene.sender->start_send(Item(sent + 1))) break;
+      ++sent;
     }
-  });
-  for (int item = 1; item <= kItems; ++item) expect_item(block_on(next(ends.second)), item);
-  expect_item(block_on(next(ends.second)), std::nullopt);
+    if (traffic.leaver == Leaver::kSender) scene.drop_sender();
+  };
+  bool receiver_waits = false;
+  bool ended = false;
+  const auto take = [&] {
+    while (taken < traffic.takes) {
+      auto poll = scene.receiving.run(scene.poll_next());
+      receiver_waits = poll.is_pending();
+      if (receiver_waits) break;
+      const std::optional<Item> item = poll.take();
+      ended = !item;
+      if (ended) break;
+      expect_item(item, ++taken);
+    }
+    if (traffic.leaver == Leaver::kReceiver) scene.drop_receiver();
+  };
+  kit::together({{"the sending thread", send}, {"the receiving thread", take}});
+
+  kit::expect(rooms <= traffic.capacity + taken, kit::kReadyTooSoon,
+              "poll_ready reported room in a queue that was full until it was closed.");
+  if (traffic.leaver == Leaver::kReceiver) {
+    if (sender_waits) scene.sending.expect_woken("the receiver left during or after its poll");
+    return kit::expect(scene.state->items.empty(), kIgnoresClose,
+                       "start_send queued an item after the receiver had gone.");
+  }
+  const bool closed = traffic.leaver == Leaver::kSender;
+  kit::expect(!ended || (closed && taken == sent), kEndsEarly, "The stream ended too soon.");
+  if (receiver_waits && (taken < sent || closed)) {
+    scene.receiving.expect_woken("an item or the close came during or after its poll");
+  }
+  if (sender_waits && !closed && sent - taken < traffic.capacity) {
+    scene.sending.expect_woken("room was made during or after its poll");
+  }
+  while (taken < sent) scene.receive(++taken);
+  closed ? scene.expect_end() : scene.expect_empty();
+}
+
+void explore(const Traffic& traffic) {
+  kit::explore([&] { run_on_two_threads(traffic); });
+}
+
+TEST(AsyncChannel, HearsOfAnItemSentDuringAPoll) {
+  for (const bool again : {false, true}) explore({.sends = 1, .takes = 1, .has_waited = again});
+}
+
+TEST(AsyncChannel, HearsOfRoomMadeDuringAPoll) {
+  for (const bool again : {false, true}) {
+    explore({.queued = 1, .sends = 1, .takes = 1, .has_waited = again});
+  }
+}
+
+TEST(AsyncChannel, HearsOfASenderThatLeavesDuringAPoll) {
+  for (const int sends : {0, 1}) explore({.sends = sends, .takes = 2, .leaver = Leaver::kSender});
+}
+
+TEST(AsyncChannel, HearsOfAReceiverThatLeavesDuringASend) {
+  for (const int queued : {0, 1}) {
+    explore({.queued = queued, .sends = 1, .leaver = Leaver::kReceiver});
+  }
+}
+
+TEST(AsyncChannel, CarriesItemsBetweenThreads) {
+  explore({.capacity = 1, .queued = 1, .sends = 2, .takes = 3});
+  explore({.capacity = 2, .queued = 1, .sends = 2, .takes = 3});
 }
 
 }  // namespace rt::step03::async_channel_test
