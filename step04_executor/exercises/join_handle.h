@@ -8,8 +8,8 @@
 //   - `make_joinable` passes the future and `name` to `make_task`. It returns the task, unpolled,
 //     and a handle that has a share of the same task.
 //   - The two ends come from `outcome_completion<T>()`, so that an exception is printed if its
-//     handle is dropped. The task's report owns the `Completer`, since it runs after
-//     `make_joinable` has returned.
+//     handle is dropped; the check only remarks on that. The task's report owns the `Completer`,
+//     since it runs after `make_joinable` has returned.
 //   - `outcome_` gives a `std::optional<Outcome<T>>`. A task always reports, even when it is
 //     cancelled, so that is never empty. `unwrap` gives an `Outcome`'s value, or throws its
 //     exception.
