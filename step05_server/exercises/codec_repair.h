@@ -17,6 +17,7 @@
 //   - Memory follows the bytes that came, never the length that they claim. Up to 64 KiB in advance
 //     is fine.
 //   - Time is linear: a piece doesn't make you copy or scan all the earlier ones.
+//   - Many decoders exist at once, and each may be moved before its first piece.
 //
 // Check
 //   ./bazelw test //tests/step05:codec_repair

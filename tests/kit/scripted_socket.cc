@@ -152,7 +152,7 @@ int ScriptedSocket::shutdown(int how) {
     announce("its writing side is shut down", Side::kWrite);
   }
   if (how != SHUT_WR) {
-    ended_ = true;
+    ended_ = read_shut_ = true;
     announce("its reading side is shut down", Side::kRead);
   }
   return 0;

@@ -67,6 +67,7 @@ class ScriptedSocket {
   std::size_t unread() const;
   /// How many reads and accepts, or writes and connects, have been made, with any result.
   int calls(Side side) const { return side == Side::kRead ? reads_.calls : writes_.calls; }
+  bool read_shut() const { return read_shut_; }
   bool write_shut() const { return write_shut_; }
   bool closed() const { return closed_; }
 
@@ -103,6 +104,7 @@ class ScriptedSocket {
   std::deque<std::string> pieces_;
   std::size_t taken_ = 0;  // Of the first piece.
   bool ended_ = false;
+  bool read_shut_ = false;
   bool flooded_ = false;
   bool reset_unreported_ = false;
   bool was_reset_ = false;

@@ -137,7 +137,9 @@ class SubstitutionTest(unittest.TestCase):
         self.assertTrue(any(source.startswith("tests/kit/") for source in sources), listing)
         for source in sources:
             seen = included_files(ROOT, [read(ROOT / source)])
-            self.assertFalse({e.reference for e in EXERCISES} & seen.keys(), source)
+            # The tests behind an adapter are linked into their own exercise's check alone.
+            users = [e for e in EXERCISES if e.check == source] or EXERCISES
+            self.assertFalse({e.reference for e in users} & seen.keys(), source)
 
     def test_a_threaded_check_has_both_sanitizers_unless_a_config_chooses_one(self):
         def sanitizers(*config):

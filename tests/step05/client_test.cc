@@ -1,8 +1,7 @@
-#include "step05_server/client.h"
-
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <cstddef>
@@ -16,14 +15,18 @@
 #include <vector>
 
 #include "step02_future/noop_waker.h"
+#include "step05_server/codec.h"
 #include "tests/kit/check.h"
 #include "tests/kit/coroutine_traps.h"
 #include "tests/kit/threads.h"
+#include "tests/step05/client_adapter.h"
 #include "tests/step05/virtual_world.h"
 
 namespace rt::client_test {
 
 using namespace std::chrono_literals;
+using answer::no_reply_in_time;
+using answer::request_number;
 using kit::ScriptedSocket;
 
 constexpr kit::Mistake kHiddenFailure{
@@ -68,7 +71,7 @@ TEST(Client, ConnectsWithoutBlocking) {
     network.on_connect([](ScriptedSocket& socket, std::uint16_t) { socket.stall_connect(); });
     const Waker waker = noop_waker();
     Context cx(waker);
-    auto request = send_data(port.number(), request_number(0));
+    auto request = answer::send_data(port.number(), request_number(0));
     kit::expect(request.poll(cx).is_pending(), kit::kReadyTooSoon,
                 "send_data has ended, although its connect is still in progress.");
     kit::expect(!network.sockets().empty(), kit::kWrongResult,
@@ -79,15 +82,20 @@ TEST(Client, ConnectsWithoutBlocking) {
                        "request moves, and no timeout can fire.");
 }
 
+std::string in_words(const answer::Reply& result) {
+  return result ? *result : "failed: " + result.error().cause;
+}
+
 /// Runs the client against a scripted server.
 struct Trial : private BusyPort, kit::VirtualWorld {
   explicit Trial(std::int64_t requests) {
     config.port = number();
     config.requests = requests;
+    config.at_once = 4000;
     config.timeout = 1500ms;
     config.on_result = [this](const IoResult<std::string>& result) {
-      results.push_back(result ? *result : "failed: " + result.error().cause);
-      kit::step("the client records \"" + results.back() + "\"");
+      results.push_back(result);
+      kit::step("the client records \"" + in_words(result) + "\"");
     };
     network.on_connect([this](ScriptedSocket& socket, std::uint16_t port) {
       kit::expect_equal(port, config.port, "the port that the client connects to");
@@ -99,7 +107,7 @@ struct Trial : private BusyPort, kit::VirtualWorld {
   }
 
   /// Sends `text` in two pieces and closes, after `delay`.
-  void answer(ScriptedSocket& socket, Duration delay, std::string_view text = kGreeting) {
+  void reply(ScriptedSocket& socket, Duration delay, std::string_view text = kGreeting) {
     at(now() + delay, [&socket, text] {
       socket.arrive(text.substr(0, text.size() / 2));
       socket.arrive(text.substr(text.size() / 2));
@@ -111,15 +119,17 @@ struct Trial : private BusyPort, kit::VirtualWorld {
     expect_an_end(kWrongDeadline, "An hour on, the client is still waiting.");
     Tally tally;
     try {
-      tally = executor.block_on(run_client(config));
+      tally = executor.block_on(answer::run_client(config));
+    } catch (const std::bad_function_call&) {
+      kit::fail(kHiddenFailure, "`on_result` may be empty, so leave it to `record` to call it.");
     } catch (const std::exception& error) {
       kit::fail(kHiddenFailure,
                 std::string("run_client threw, and its tally is lost: ") + error.what());
     }
     kit::expect_equal(tally.succeeded + tally.failed, config.requests,
                       "the number of requests in the tally", kHiddenFailure);
-    kit::expect_equal(std::ssize(results), config.requests, "the number of calls of on_result",
-                      kHiddenFailure);
+    kit::expect_equal(std::ssize(results), config.on_result ? config.requests : 0,
+                      "the number of calls of on_result", kHiddenFailure);
     kit::expect(network.open_now() == 0, kit::kNotDestroyed, "A connection is still open.");
     return tally;
   }
@@ -136,14 +146,16 @@ struct Trial : private BusyPort, kit::VirtualWorld {
   void expect_failure(const std::unexpected<Error>& error,
                       const kit::Mistake& mistake = kHiddenFailure) {
     run();
-    kit::expect_equal(results.front(), "failed: " + error.error().cause, "the result", mistake);
+    kit::expect_equal(in_words(results.front()), in_words(error), "the result", mistake);
+    kit::expect_equal(results.front().error().number, error.error().number, "the error's number",
+                      mistake);
   }
 
-  ClientConfig config;
+  answer::Orders config;
   /// Scripts each connection, by default to be greeted after a second.
   std::function<void(ScriptedSocket&, std::size_t index)> server =
-      [this](ScriptedSocket& socket, std::size_t /*index*/) { answer(socket, 1s); };
-  std::vector<std::string> results;
+      [this](ScriptedSocket& socket, std::size_t /*index*/) { reply(socket, 1s); };
+  std::vector<answer::Reply> results;
 };
 
 TEST(Client, SendsOneRequestAndGetsTheGreeting) {
@@ -155,11 +167,11 @@ TEST(Client, SendsOneRequestAndGetsTheGreeting) {
       socket.set_room(5);
     });
     trial.at(200ms, [&socket] { socket.set_room(ScriptedSocket::kEndless); });
-    trial.answer(socket, 1s);
+    trial.reply(socket, 1s);
   };
   trial.run();
   trial.expect_each_request_sent();
-  kit::expect_equal(trial.results.front(), std::string(kGreeting), "the result");
+  kit::expect_equal(in_words(trial.results.front()), std::string(kGreeting), "the result");
 }
 
 TEST(Client, SendsNothingIfAskedForNothing) { Trial(0).run(); }
@@ -186,32 +198,51 @@ TEST(Client, ReportsAFailedSend) {
 }
 
 TEST(Client, ReportsAFailedRead) {
-  Trial trial(1);
-  trial.server = [&](ScriptedSocket& socket, std::size_t /*index*/) {
-    trial.at(1s, [&socket] { socket.reset(); });
-  };
-  trial.expect_failure(system_failure("recv", ECONNRESET));
+  for (const std::string_view so_far : {std::string_view(), kGreeting}) {
+    Trial trial(1);
+    trial.server = [&](ScriptedSocket& socket, std::size_t /*index*/) {
+      trial.at(500ms, [&] { socket.arrive(so_far); });
+      trial.at(1s, [&socket] { socket.reset(); });
+    };
+    trial.expect_failure(system_failure("recv", ECONNRESET));
+  }
 }
 
 TEST(Client, ReportsAnyReplyButTheGreeting) {
-  for (const std::string text : {"", "Error: Invalid UTF-8", "Hello, cl", "Hello, client!!"}) {
+  const std::string greeting(kGreeting);
+  for (const std::string& text : std::vector<std::string>{
+           "", "Error: Invalid UTF-8", "Hello, cl", "Hello, client?", greeting + "\n",
+           greeting + '\0', greeting + greeting, std::string(70'000, 'x')}) {
     Trial trial(1);
-    trial.server = [&](ScriptedSocket& socket, std::size_t) { trial.answer(socket, 1s, text); };
-    trial.expect_failure(text.empty() ? empty_reply() : not_a_greeting(text));
+    trial.server = [&](ScriptedSocket& socket, std::size_t) { trial.reply(socket, 1s, text); };
+    trial.expect_failure(text.empty() ? empty_reply() : answer::not_a_greeting(text));
   }
 }
 
 TEST(Client, GivesUpWhereverTheServerStalls) {
-  for (const int stage : {0, 1, 2}) {
+  for (const int stage : {0, 1, 2, 3}) {
     Trial trial(1);
     trial.server = [&](ScriptedSocket& socket, std::size_t /*index*/) {
       socket.stall_connect();
       socket.set_room(0);
       if (stage > 0) trial.at(400ms, [&socket] { socket.finish_connect(); });
       if (stage > 1) trial.at(800ms, [&socket] { socket.set_room(ScriptedSocket::kEndless); });
+      if (stage > 2) trial.at(1200ms, [&socket] { socket.arrive(kGreeting); });
     };
     trial.expect_failure(no_reply_in_time());
     kit::expect_time(trial.now(), trial.config.timeout, "The client gave up", kWrongDeadline);
+  }
+}
+
+TEST(Client, KeepsToAnyTimeout) {
+  for (const Duration limit : {Duration(2500ns), Duration(50min), Duration::max()}) {
+    Trial trial(1);
+    trial.config.timeout = limit;
+    trial.server = [&](ScriptedSocket& socket, std::size_t /*index*/) {
+      trial.reply(socket, std::min<Duration>(limit - 1ns, 55min));
+    };
+    kit::expect(trial.run().succeeded == 1, kWrongDeadline,
+                "The reply came within the timeout of " + kit::to_text(limit) + ", yet it failed.");
   }
 }
 
@@ -221,6 +252,29 @@ TEST(Client, SendsEveryRequestAtOnce) {
   trial.expect_each_request_sent();
   kit::expect_time(trial.now(), 1s, "Each reply takes a second, and the run ended", kOneByOne);
   kit::expect_equal(tally.succeeded, 50, "the number of successes");
+}
+
+TEST(Client, HasOverAThousandUnderWayTogether) {
+  Trial trial(1100);
+  trial.config.on_result = nullptr;
+  trial.server = [](ScriptedSocket& socket, std::size_t /*index*/) { socket.stall_connect(); };
+  trial.run();
+  kit::expect_equal(trial.network.most_open(), 1100, "the most connections open together",
+                    kOneByOne);
+}
+
+TEST(Client, NumbersARequestAfterBillionsOfOthers) {
+  constexpr std::int64_t kStarted = 0x1'8001'0105;
+  Trial trial(kStarted + 1);
+  trial.executor.block_on(timeout(1ms, answer::send_in_turn(trial.config, kStarted)));
+  // Only the numbers that a narrow type gives: an answer may keep its count elsewhere.
+  for (const std::int64_t cut : {0x8001'0105LL - (1LL << 32), 0x8001'0105LL, 0x105LL, 0x5LL}) {
+    for (const ScriptedSocket& socket : trial.network.sockets()) {
+      kit::expect(socket.written() != serialize(request_number(cut)), kWrongRequests,
+                  "Request number " + std::to_string(kStarted) + " was sent as number " +
+                      std::to_string(cut) + ". A number is a std::int64_t.");
+    }
+  }
 }
 
 TEST(Client, GoesInWavesWhenOnlyAFewFit) {
@@ -233,27 +287,71 @@ TEST(Client, GoesInWavesWhenOnlyAFewFit) {
   kit::expect_time(trial.now(), 3s, "Three waves take a second each, and the run ended", kOneByOne);
 }
 
+TEST(Client, RunsAsManyTasksAsItIsGiven) {
+  const kit::Suspect suspect(kOneByOne, "`tasks` is at least 1, and at most the requests.");
+  for (const std::int64_t at_once : {std::int64_t{0}, std::int64_t{1} << 32}) {
+    kit::step("there are 3 requests, and `at_once` is " + std::to_string(at_once));
+    Trial trial(3);
+    trial.config.at_once = at_once;
+    trial.run();
+    kit::expect_time(trial.now(), at_once == 0 ? 3s : 1s, "The run ended", kOneByOne);
+  }
+}
+
 TEST(Client, DoesNotQueueBehindASlowRequest) {
   Trial trial(6);
   trial.config.at_once = 2;
   trial.server = [&](ScriptedSocket& socket, std::size_t index) {
-    trial.answer(socket, index == 0 ? 1000ms : 100ms);
+    trial.reply(socket, index == 0 ? 1000ms : 100ms);
   };
   trial.run();
   kit::expect_time(trial.now(), 1s,
                    "Five quick requests fit beside the slow one, but the run ended", kOneByOne);
 }
 
+TEST(Client, WaitsForWhicheverRequestIsSlowest) {
+  constexpr Duration kSlow = 1s + 1ns;
+  for (const std::size_t slow : {0, 1, 2}) {
+    Trial trial(3);
+    trial.server = [&](ScriptedSocket& socket, std::size_t index) {
+      trial.reply(socket, index == slow ? kSlow : 100ms);
+    };
+    trial.run();
+    kit::expect_time(trial.now(), kSlow, "The run ended",
+                     {"a tally given late", "Await each task's handle, and nothing else."});
+  }
+}
+
 TEST(Client, GoesOnAfterAFailure) {
   Trial trial(6);
   trial.config.at_once = 2;
   trial.server = [&](ScriptedSocket& socket, std::size_t index) {
-    if (index == 0 || index == 3) trial.answer(socket, 100ms, "Error: too busy");
-    if (index > 3) trial.answer(socket, 100ms);
+    if (index == 0 || index == 3) trial.reply(socket, 100ms, "Error: too busy");
+    if (index > 3) trial.reply(socket, 100ms);
   };
   const Tally tally = trial.run();
   trial.expect_each_request_sent();
   kit::expect_equal(tally.failed, 4, "the number of failures", kHiddenFailure);
+}
+
+TEST(Client, GoesOnAfterAnyNumberOfFailuresOfAnyKind) {
+  for (const int error : {EMFILE, ECONNREFUSED, ECONNRESET, 0}) {
+    Trial trial(error == ECONNREFUSED ? 300 : 4);
+    trial.config.at_once = 1;
+    if (error == EMFILE) trial.network.limit_descriptors(0);
+    trial.server = [error](ScriptedSocket& socket, std::size_t /*index*/) {
+      if (error == ECONNREFUSED) socket.finish_connect(error);
+      if (error == ECONNRESET) socket.on_write([&socket] { socket.reset(); });
+    };
+    kit::expect_equal(trial.run().failed, trial.config.requests, "the number of failures",
+                      kHiddenFailure);
+    if (error == EMFILE) continue;
+    kit::expect_equal(std::ssize(trial.network.sockets()), trial.config.requests,
+                      "the number of connections tried", kWrongRequests);
+    kit::expect_equal(trial.network.most_open(), 1, "the most connections open together",
+                      {"a connection that outlives its request",
+                       "A request's future owns its stream. Destroy it before the next starts."});
+  }
 }
 
 }  // namespace rt::client_test

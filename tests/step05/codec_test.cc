@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <random>
 #include <string>
@@ -80,8 +81,10 @@ void expect_decoding(std::string_view bytes, std::size_t max_bytes, NextSize nex
   Decoder decoder(max_bytes);
   std::string sizes;
   for (std::size_t fed = 0; fed < bytes.size() && fed < decided_at;) {
-    // A copy that dies after the call, as a reader's buffer does.
-    const std::string piece(bytes.substr(fed, next_size()));
+    // A copy that dies after the call, as a reader's buffer does. On the heap, for ASan.
+    const std::string_view original = bytes.substr(fed, next_size());
+    const auto copy = std::make_unique<char[]>(original.size());
+    const std::string_view piece(copy.get(), original.copy(copy.get(), original.size()));
     fed += piece.size();
     sizes += " " + std::to_string(piece.size());
     const Answer answer = decoder.feed(piece);
@@ -147,10 +150,14 @@ TEST(Codec, ReadsTheExactBytes) {
   }
 }
 
-TEST(Codec, ALengthMayNeedThreeBytes) {
-  const Data data{1, 2, kit::distinct_bytes(0x018283)};
-  expect_encoding(data, wire(data));
-  expect_at_once(wire(data), data, kMisread);
+TEST(Codec, ALengthMayNeedAnyOfItsBytes) {
+  for (const std::size_t size : {0x80, 0xFF, 0x100, 0xFFFF, 0x10000, 0x018283}) {
+    const Data data{1, 2, kit::distinct_bytes(size)};
+    expect_encoding(data, wire(data));
+    expect_at_once(wire(data), data, kMisread);
+  }
+  const Data longest{1, 2, std::string(kDefaultMaxBytes, 'x')};
+  expect_encoding(longest, wire(longest));
 }
 
 TEST(Codec, ARequestMayBeCutAtAnyByte) {
@@ -176,6 +183,29 @@ TEST(Codec, IgnoresWhatFollowsTheRequest) {
   }
 }
 
+TEST(Codec, DecodersKeepApartAndMayBeMovedWhileNew) {
+  constexpr kit::Mistake kShared{
+      "bytes kept outside the decoder",
+      "Each decoder has members of its own: nothing static, and no pointer into itself."};
+  const kit::Suspect suspect(kShared, "A new decoder was moved, and the old one destroyed.");
+  const Data ours{1, 2, "our text"};
+  const Data theirs{3, 4, "and more"};
+  auto old = std::make_unique<Decoder>(kDefaultMaxBytes);
+  Decoder first = std::move(*old);
+  old.reset();
+  Decoder second(kDefaultMaxBytes);
+  for (std::size_t at = 0; at < wire(ours).size(); ++at) {
+    const bool last = at + 1 == wire(ours).size();
+    const Answer one = first.feed(wire(ours).substr(at, 1));
+    const Answer two = second.feed(wire(theirs).substr(at, 1));
+    kit::expect(one == (last ? Answer(ours) : std::nullopt) &&
+                    two == (last ? Answer(theirs) : std::nullopt),
+                kShared,
+                "Two decoders are fed in turn. At byte " + std::to_string(at + 1) + " one gives " +
+                    in_words(one) + ", and the other " + in_words(two) + ".");
+  }
+}
+
 TEST(Codec, MemoryFollowsTheBytesThatCame) {
   constexpr std::size_t kBudget = std::size_t{128} << 10;
   for (const std::size_t max_bytes : {kDefaultMaxBytes, std::size_t{SIZE_MAX}}) {
@@ -194,6 +224,18 @@ TEST(Codec, MemoryFollowsTheBytesThatCame) {
       }
     }
   }
+}
+
+TEST(Codec, TheLimitMayBeAnySize) {
+  const Data data{1, 2, "text"};
+  for (const std::size_t limit : {std::size_t{1} << 31, std::size_t{1} << 32, SIZE_MAX}) {
+    kit::step("a new decoder has a limit of " + std::to_string(limit) + " bytes");
+    expect_at_once(wire(data), data, kLimit, limit);
+    expect_at_once(header(1, 2, 1U << 31) + "text", std::nullopt, kLimit, limit);
+  }
+  expect_at_once(header(1, 2, 0xFFFFFFFF) + "some of the text", std::nullopt, kLimit, 0xFFFFFFFF);
+  expect_at_once(wire({1, 2, ""}), Data{1, 2, ""}, kLimit, 0);
+  expect_at_once(wire({1, 2, "x"}), too_long(1, 0), kLimit, 0);
 }
 
 TEST(Codec, RefusesALongTextAtItsHeader) {
@@ -228,6 +270,19 @@ TEST(Codec, RefusesWhatIsNotUtf8) {
   }
   // The byte that would complete the character is not part of the request.
   expect_at_once(wire({1, 2, "\xC3"}) + "\xA9", invalid_utf8(), kUtf8);
+}
+
+TEST(Codec, JudgesAllOfALongText) {
+  const auto pieces = [] { return 1000; };
+  Data data{1, 2, ""};
+  while (data.field3.size() < 70'000) data.field3 += "异";
+  const std::size_t size = wire(data).size();
+  expect_decoding(wire(data), kDefaultMaxBytes, pieces, size, data, kUtf8);
+  for (const std::size_t at : {kHeaderBytes, size / 2, size - 1}) {
+    std::string bytes = wire(data);
+    bytes[at] = '\xFF';
+    expect_decoding(bytes, kDefaultMaxBytes, pieces, size, invalid_utf8(), kUtf8);
+  }
 }
 
 TEST(Codec, RandomRequestsMakeTheRoundTrip) {
@@ -287,6 +342,16 @@ TEST(Codec, ManySmallPiecesTakeLinearTime) {
     answer = decoder.feed(std::string_view(bytes).substr(at, kPiece));
   }
   kit::expect(answer == Answer(data), kPieces, occasion + ", it gives " + in_words(answer) + ".");
+}
+
+TEST(Codec, MemoryFollowsTheBytesLaterToo) {
+  const std::string piece(1024, 'x');
+  const kit::MemoryBudget budget(std::size_t{12} << 20, kLengthTrusted,
+                                 "Fed the first 1 MiB of a text that claims 16");
+  Decoder decoder;
+  Answer answer = decoder.feed(header(1, 2, kDefaultMaxBytes));
+  for (int i = 0; i < 1025 && answer && !*answer; ++i) answer = decoder.feed(piece);
+  kit::expect(answer && !*answer, kMisread, "Most of the text has yet to come, and feed answers.");
 }
 
 }  // namespace rt::step05::codec_test

@@ -1,16 +1,20 @@
-#include "step05_server/request_reader.h"
-
 #include <cerrno>
 #include <cstddef>
 #include <string>
 #include <string_view>
 #include <thread>
 
+#include "step05_server/codec.h"
 #include "tests/kit/bytes.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
 #include "tests/step05/one_socket.h"
+#include "tests/step05/request_reader_adapter.h"
 #include "tests/step05/verdicts.h"
+#include "tests/step05/watched_pair.h"
+
+// Null unless the program is built with a sanitizer, as every learner's is.
+extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
 
 namespace rt::step05::request_reader_test {
 
@@ -29,7 +33,7 @@ const Data kRequest{7, 8, "héllo"};
 
 struct Scene : OneSocket {
   explicit Scene(std::size_t max_bytes = kDefaultMaxBytes)
-      : probe("the reader", RequestReader(stream, max_bytes)) {}
+      : probe("the reader", answer::make_reader(stream, max_bytes)) {}
 
   void expect_waiting() {
     kit::expect(probe.run().is_pending(), kPauseTakenForEnd,
@@ -47,11 +51,12 @@ struct Scene : OneSocket {
     const Data request = expect_success(probe.expect_ready(kWhy), kWhy);
     kit::expect(request == expected, kit::kWrongResult,
                 "The output is " + describe(request) + ",\nbut should be " + describe(expected));
+    probe.destroy();
     expect_still_open();
   }
 
   const std::string bytes = serialize(kRequest);
-  kit::Probe<RequestReader> probe;
+  kit::Probe<answer::Reader> probe;
 };
 
 TEST(RequestReader, DoesNotWaitForTheClientToClose) {
@@ -110,6 +115,9 @@ TEST(RequestReader, NothingAfterTheRequestMatters) {
     (scene.socket.*next)();
     scene.expect_request();
   }
+  Scene scene;
+  scene.socket.arrive(scene.bytes + "\xFF and more in the same piece");
+  scene.expect_request();
 }
 
 TEST(RequestReader, AnEndAtAnyByteCutsItShort) {
@@ -126,11 +134,26 @@ TEST(RequestReader, AnEndAtAnyByteCutsItShort) {
   }
 }
 
+TEST(RequestReader, AnEndRightAfterSomeBytesCutsItShort) {
+  Scene scene;
+  scene.socket.arrive(scene.bytes.substr(0, 12));
+  scene.socket.end_input();
+  expect_failure(scene.probe.expect_ready("a read has given 0"), cut_short(), kEndMissed);
+  scene.expect_still_open();
+}
+
 TEST(RequestReader, PassesOnTheErrorOfARead) {
   Scene scene;
   scene.socket.arrive(scene.bytes.substr(0, 12));
   scene.socket.reset();
   expect_failure(scene.probe.expect_ready("a read has failed"), system_failure("recv", ECONNRESET));
+  for (const int error : {ECONNRESET, ETIMEDOUT, ENOMEM}) {
+    Scene other;
+    other.socket.fail_next(Scene::Side::kRead, error);  // Once: another try would succeed.
+    other.socket.arrive(other.bytes);
+    expect_failure(other.probe.expect_ready("a read has failed"), system_failure("recv", error));
+    other.expect_still_open();
+  }
 }
 
 TEST(RequestReader, PassesOnTheErrorsOfTheDecoder) {
@@ -142,14 +165,65 @@ TEST(RequestReader, PassesOnTheErrorsOfTheDecoder) {
   }
   Scene scene;
   scene.socket.arrive(serialize({1, 2, "\xFF"}));
+  scene.socket.reset();
   expect_failure(scene.probe.expect_ready("the text is not UTF-8"), invalid_utf8());
+  scene.expect_still_open();
 }
 
 TEST(RequestReader, HoldsNoBufferWhileItWaits) {
-  kit::expect(sizeof(RequestReader) < 512,
+  Scene scene;
+  scene.socket.arrive(scene.bytes.substr(0, 4));
+  scene.expect_waiting();
+  std::size_t held = answer::kReaderBytes;
+  if (__sanitizer_get_current_allocated_bytes != nullptr) {
+    held = __sanitizer_get_current_allocated_bytes();
+    scene.probe.destroy();
+    held -= __sanitizer_get_current_allocated_bytes();
+  }
+  kit::expect(held < 512,
               {"a buffer for each connection",
                "Nothing in the buffer has to outlast a poll, so it is a local and not a member."},
-              "Each waiting reader takes " + std::to_string(sizeof(RequestReader)) + " bytes.");
+              "Each waiting reader takes " + std::to_string(held) + " bytes.");
+  scene.expect_still_open();
+}
+
+TEST(RequestReader, ReadsOnlyThroughTheStream) {
+  WatchedPair pair;
+  pair.peer_sends_and_leaves(serialize(kRequest));
+  kit::Probe probe("the reader", answer::make_reader(pair.stream, kDefaultMaxBytes));
+  expect_success(probe.expect_ready("the request has arrived"), "the request has arrived");
+  pair.expect_through_the_stream(serialize(kRequest).size());
+}
+
+TEST(RequestReader, ASocketThatIsAlwaysReadyStarvesNobody) {
+  const Data request{1, 2, std::string(500, 'x')};
+  Scene scene;
+  scene.socket.arrive(serialize(request).substr(0, kHeaderBytes));
+  scene.socket.flood();
+  kit::expect(scene.probe.poll().is_pending(), kStarvation, "One poll made 500 reads.");
+  scene.probe.expect_woken("there is more to read");
+  scene.expect_request(request);
+}
+
+TEST(RequestReader, LastsForThousandsOfReads) {
+  const Data request{1, 2, kit::distinct_bytes(70'000)};
+  Scene scene;
+  scene.trickle(scene.probe.get(), serialize(request), 14);
+  scene.expect_request(request);
+}
+
+TEST(RequestReader, KeepsItsPlaceWhileAnotherReads) {
+  Scene slow;
+  slow.socket.arrive(slow.bytes.substr(0, 7));
+  slow.expect_waiting();
+  {
+    Scene quick;
+    quick.socket.arrive(quick.bytes);
+    quick.expect_request();
+  }
+  kit::step("back to the first reader");
+  slow.socket.arrive(slow.bytes.substr(7));
+  slow.expect_request();
 }
 
 TEST(RequestReader, AnotherThreadMayReadAtTheSameTime) {

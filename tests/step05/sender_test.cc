@@ -1,22 +1,16 @@
-#include "step05_server/sender.h"
-
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstddef>
-#include <memory>
 #include <random>
 #include <string>
-#include <utility>
 
 #include "tests/kit/bytes.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
 #include "tests/step05/one_socket.h"
+#include "tests/step05/sender_adapter.h"
 #include "tests/step05/verdicts.h"
+#include "tests/step05/watched_pair.h"
 
 namespace rt::step05::sender_test {
 
@@ -36,30 +30,25 @@ struct Scene : OneSocket {
 
   void expect_all_sent() {
     const IoResult<Unit> output = probe.expect_ready("there is room for all that is left");
-    kit::expect(message.empty() || socket.calls(Side::kWrite) > 0,
-                {"the stream not used", "Every byte goes through the stream's `poll_write`."},
-                "The sender is Ready, and has never called poll_write.");
     expect_success(output, "no write has failed");
     kit::expect_bytes(socket.written(), message, "what the peer got");
+    probe.destroy();
     expect_still_open();
   }
 
   std::string message;
-  kit::Probe<TcpSender> probe{"the sender", TcpSender(stream, message)};
+  kit::Probe<answer::Sender> probe{"the sender", answer::make_sender(stream, message)};
 };
 
 volatile std::sig_atomic_t got_sigpipe = 0;
 
 // On a real socket, since only the kernel raises the signal.
 TEST(Sender, APeerThatHasLeftRaisesNoSignal) {
-  std::array<int, 2> ends{};
-  ASSERT_EQ(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()), 0);
-  TcpStream stream{Socket(ends[0])};
-  kit::step("the peer closes its end of a real socket");
-  ::close(ends[1]);
+  WatchedPair pair;
+  pair.peer_sends_and_leaves("");
 
   const auto before = std::signal(SIGPIPE, [](int) { got_sigpipe = 1; });
-  kit::Probe probe("the sender", TcpSender(stream, "Hello, client!"));
+  kit::Probe probe("the sender", answer::make_sender(pair.stream, kit::distinct_bytes(40)));
   const IoResult<Unit> output = probe.expect_ready("the write has failed");
   std::signal(SIGPIPE, before);
   kit::expect(
@@ -68,6 +57,24 @@ TEST(Sender, APeerThatHasLeftRaisesNoSignal) {
        "Write through `poll_write`, which asks for an error in place of the signal."},
       "By default that signal ends the process: one client that left would kill the server.");
   expect_failure(output, system_failure("send", EPIPE));
+}
+
+TEST(Sender, WritesOnlyThroughTheStream) {
+  WatchedPair pair;
+  kit::Probe probe("the sender", answer::make_sender(pair.stream, kit::distinct_bytes(40)));
+  expect_success(probe.expect_ready("there is room"), "no write has failed");
+  pair.expect_through_the_stream(40);
+}
+
+TEST(Sender, MayBeMovedBeforeItsFirstPoll) {
+  const kit::Suspect suspect(
+      {"a view that a move left behind",
+       "A short string lives inside its object. Keep an index, not a pointer."},
+      "The sender was moved, and the old one destroyed, before the first poll.");
+  OneSocket link;
+  kit::Probe probe("the sender", answer::make_sender(link.stream, "short"));
+  expect_success(probe.expect_ready("there is room"), "no write has failed");
+  kit::expect_bytes(link.socket.written(), "short", "what the peer got");
 }
 
 TEST(Sender, SendsAMessageThatFits) {
@@ -91,7 +98,7 @@ TEST(Sender, SendsAnyBytes) {
   OneSocket link;
   const std::string message = kit::distinct_bytes(20) + std::string("a\0b\xFF\0", 5);
   link.socket.limit_writes(22);
-  kit::Probe probe("the sender", TcpSender(link.stream, message));
+  kit::Probe probe("the sender", answer::make_sender(link.stream, message));
   expect_success(probe.expect_ready("a short write is no reason to wait"), "no write has failed");
   kit::expect_bytes(link.socket.written(), message, "what the peer got");
 }
@@ -125,6 +132,22 @@ TEST(Sender, NeedsNoRoomAfterItsLastByte) {
   scene.expect_all_sent();
 }
 
+TEST(Sender, IsReadyInThePollThatSendsItsLastByte) {
+  Scene scene(40);
+  while (scene.probe.poll().is_pending()) {
+    kit::expect(scene.socket.written() != scene.message, kit::kNotReady,
+                "The last byte has been taken, and the sender asks for another poll.");
+  }
+}
+
+TEST(Sender, ASocketThatIsAlwaysReadyStarvesNobody) {
+  Scene scene(500);
+  scene.socket.limit_writes(1);
+  kit::expect(scene.probe.poll().is_pending(), kStarvation, "One poll made 500 writes.");
+  scene.probe.expect_woken("there is room for more");
+  scene.expect_all_sent();
+}
+
 TEST(Sender, KeepsItsPlaceWhileAnotherSends) {
   Scene slow(40);
   slow.socket.set_room(15);
@@ -135,31 +158,36 @@ TEST(Sender, KeepsItsPlaceWhileAnotherSends) {
   slow.expect_all_sent();
 }
 
-TEST(Sender, MayBeMovedBeforeItsFirstPoll) {
-  const kit::Suspect suspect(
-      {"a view that a move left behind",
-       "A short string lives inside its object. Keep an index, not a pointer."},
-      "The sender was moved, and the old one destroyed, before the first poll.");
-  OneSocket link;
-  auto old = std::make_unique<TcpSender>(link.stream, "short");
-  kit::Probe probe("the sender", std::move(*old));
-  old.reset();
-  expect_success(probe.expect_ready("there is room"), "no write has failed");
-  kit::expect_bytes(link.socket.written(), "short", "what the peer got");
-}
-
 TEST(Sender, SendsOneByteOrNone) {
   for (const std::size_t size : {1, 0}) Scene(size).expect_all_sent();
 }
 
 TEST(Sender, StopsAtTheFirstError) {
+  for (const int error : {ECONNRESET, EPIPE, ETIMEDOUT, ENOBUFS}) {
+    Scene scene(40);
+    scene.socket.set_room(15);
+    scene.expect_waiting();
+    scene.socket.fail_next(Scene::Side::kWrite, error);  // Once: another try would succeed.
+    scene.make_room(kEndless);
+    expect_failure(scene.probe.expect_ready("a write has failed"), system_failure("send", error));
+    scene.expect_still_open();
+  }
+}
+
+TEST(Sender, StopsAtAnErrorRightAfterAShortWrite) {
+  Scene scene(40);
+  scene.socket.limit_writes(15);
+  scene.socket.on_write([&] { scene.socket.reset(); });
+  expect_failure(scene.probe.expect_ready("a write has failed"),
+                 system_failure("send", ECONNRESET));
+}
+
+TEST(Sender, LeavesTheStreamAloneWhenCancelled) {
   Scene scene(40);
   scene.socket.set_room(15);
   scene.expect_waiting();
-  scene.socket.reset();
-  scene.probe.expect_woken("the connection was reset");
-  expect_failure(scene.probe.expect_ready("a write has failed"),
-                 system_failure("send", ECONNRESET));
+  scene.probe.destroy();
+  scene.expect_still_open();
 }
 
 TEST(Sender, SurvivesAnyMixOfShortWritesSignalsAndWaits) {
@@ -184,6 +212,16 @@ TEST(Sender, SendsMoreThanAnyBufferHolds) {
   scene.socket.set_room(70'000);
   scene.expect_waiting();
   scene.make_room(kEndless);
+  scene.expect_all_sent();
+}
+
+TEST(Sender, LastsForThousandsOfWrites) {
+  Scene scene(5000);
+  scene.socket.limit_writes(1);
+  scene.socket.set_room(0);
+  for (int wait = 0; wait < 1000; ++wait) {
+    scene.wait_for(scene.probe.get(), [&] { scene.socket.set_room(5); });
+  }
   scene.expect_all_sent();
 }
 

@@ -5,7 +5,7 @@ load("//tools:anchor.bzl", "anchor")
 load("//tools:exercises.bzl", "EXERCISES")
 load(":check_recipe.bzl", "DESCRIPTION", "SUBSTITUTION", "extra_flags")
 load(":course.bzl", "STEPS", "short_name", "twin")
-load(":sanitized.bzl", "check_program", "sanitized_binary")
+load(":sanitized.bzl", "check_program", "check_tests", "sanitized_binary")
 
 def _text_file_impl(ctx):
     ctx.actions.write(ctx.outputs.out, ctx.attr.text)
@@ -76,16 +76,21 @@ def _learner_check(step, exercise):
         deps = ["//tools/exercises:not_started"],
     )
     sanitizers = ["asan", "tsan"] if exercise["threaded"] else ["asan"]
+    source = [twin(name) + "_test.cc"]
+    adapter = native.glob([twin(name) + "_adapter.cc"], allow_empty = True)
     for sanitizer in sanitizers:
+        tests = "%s_tests_%s" % (twin(name), sanitizer)
+        if adapter and name == twin(name):
+            check_tests(name = tests, sanitizer = sanitizer, srcs = source, deps = [":support"])
         check_program(
             name = "%s_%s" % (name, sanitizer),
-            srcs = [twin(name) + "_test.cc"],
+            srcs = adapter or source,
             copts = extra_flags(twin(name), sanitizer),
             forced_header = name + ".inc",
             quiet = sanitizer != sanitizers[0],
             sanitizer = sanitizer,
             title = title,
-            deps = [name + "_file", ":support"],
+            deps = [name + "_file", tests if adapter else ":support"],
         )
     _check_test(
         name = name,
@@ -117,6 +122,7 @@ def checks(name, deps = [], data = []):
     sources = {e["name"] + "_solution": twin(e["name"]) + "_test.cc" for e in EXERCISES[step]}
     sources["given_test"] = "given_test.cc"
     present = native.glob(sources.values(), allow_empty = True)
+    present += native.glob(["*_adapter.cc"], allow_empty = True)
     _text_file(
         name = "reference_source",
         out = "reference.cc",

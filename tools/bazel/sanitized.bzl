@@ -75,6 +75,19 @@ def check_program(name, sanitizer, deps, forced_header, copts, **more):
         **more
     )
 
+def check_tests(name, sanitizer, srcs, deps):
+    """The tests of a check that has an adapter: compiled as the adapter is, but only once."""
+    cc_library(
+        name = name,
+        testonly = True,
+        srcs = srcs,
+        copts = CHECK_FLAGS + _flags(sanitizer) + _force("tools/bazel/precompiled_%s.h" % sanitizer),
+        linkstatic = True,
+        tags = ["manual"],
+        deps = deps + ["//tools/bazel:precompiled_" + sanitizer],
+        alwayslink = True,
+    )
+
 def sanitized_binary(name, sanitizer, srcs, deps):
     """An ordinary program with a check's flags, to time a check against."""
     cc_binary(

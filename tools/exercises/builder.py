@@ -77,15 +77,19 @@ class Builder:
             reference=exercise.reference,
             guard=exercise.guard,
         )
-        files = {exercise.starter: answer, "check.cc": f'{forced}#include "{exercise.check}"\n'}
+        adapted = (self._root / exercise.adapter).exists()
+        source = exercise.adapter if adapted else exercise.check
+        files = {exercise.starter: answer, "check.cc": f'{forced}#include "{source}"\n'}
         flags = self._recipe["extra_flags"](exercise.twin, sanitizer)
-        return self._program(program, files, sanitizer, [*flags, *(["-Werror"] if strict else [])])
+        flags += ["-Werror"] if strict else []
+        tests = [self._tests(exercise, sanitizer)] if adapted else []
+        return self._program(program, files, sanitizer, flags, tests)
 
     def together(self, program: Path, name: str, sources: list[str], sanitizer: str) -> Path:
         """Links `program`: some checks of the reference as one translation unit."""
         text = self._recipe["DESCRIPTION"].format(name=name, file=name, section=name)
         text += "".join(f'#include "{source}"\n' for source in sources)
-        return self._program(program, {"check.cc": text}, sanitizer, ["-Werror"])
+        return self._program(program, {"check.cc": text}, sanitizer, ["-Werror"], [])
 
     def _refusal(self, exercise: Exercise, answer: str) -> str:
         files = included_files(self._root, [answer, f'#include "{exercise.reference}"'])
@@ -96,16 +100,32 @@ class Builder:
             done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=False)
         return done.stdout.decode(errors="replace")
 
-    def _program(
-        self, program: Path, files: dict[str, str], sanitizer: str, extra: list[str]
-    ) -> Path:
+    def _tests(self, exercise: Exercise, sanitizer: str) -> Path:
+        """The tests of a check that has an adapter, which are the same for every answer."""
+        seen = included_files(self._root, [f'#include "{exercise.check}"'])
+        if exercise.reference in seen:
+            raise CourseError(f"only {exercise.adapter} may include {exercise.reference}")
+        return self._make([*self._flags(sanitizer), "-Werror", "-c", exercise.check], seen)
+
+    def _flags(self, sanitizer: str) -> list[str]:
         sanitize = self._recipe["SANITIZERS"][sanitizer]
         flags = [*_COMMON_FLAGS, *self._recipe["CHECK_FLAGS"], *sanitize]
         header = {"precompiled.h": read(self._root / "tools/bazel/precompiled.h")}
         compiled = self._make([*flags, "-x", "c++-header", "precompiled.h"], header, ".gch")
-        flags += ["-Winvalid-pch", "-include", str(compiled.with_suffix("")), *extra]
+        return [*flags, "-Winvalid-pch", "-include", str(compiled.with_suffix(""))]
+
+    def _program(
+        self,
+        program: Path,
+        files: dict[str, str],
+        sanitizer: str,
+        extra: list[str],
+        tests: list[Path],
+    ) -> Path:
+        sanitize = self._recipe["SANITIZERS"][sanitizer]
+        flags = [*self._flags(sanitizer), *extra]
         included = included_files(self._root, files.values())
-        objects = [self._make([*flags, "-c", "check.cc"], included | files)]
+        objects = [self._make([*flags, "-c", "check.cc"], included | files), *tests]
         objects += self._libraries(included)
         link = [*sanitize, "-pthread", "-fuse-ld=gold", *map(str, objects)]
         _compiler([*link, *self._recipe["KIT_LINK_FLAGS"], "-o", str(program)], program.parent)

@@ -83,6 +83,11 @@ class Exercise:
         return f"tests/{self.step}/{self.twin}_test.cc"
 
     @property
+    def adapter(self) -> str:
+        """Where this file exists, it is all of the check that is compiled after an edit."""
+        return f"tests/{self.step}/{self.twin}_adapter.cc"
+
+    @property
     def lesson(self) -> str:
         return f"tests/{self.step}/lessons/{self.name}.md"
 

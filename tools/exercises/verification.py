@@ -66,7 +66,9 @@ class Verifier:
             return [case for exercise in self._exercises for case in self._cases_of(exercise)]
         step, _, rest = name.partition("/")
         if rest in ("given", "unity"):
-            checks = [e.check for e in select(self._exercises, step) if not e.is_repair]
+            holes = [e for e in select(self._exercises, step) if not e.is_repair]
+            checks = [e.check for e in holes]
+            checks += [e.adapter for e in holes if (self._root / e.adapter).exists()]
             sources = [*(checks if rest == "unity" else []), f"tests/{step}/given_test.cc"]
             return [Case(name, "reference", partial(self._together, name, sources))]
         exercises = select(self._exercises, "/".join(name.split("/")[:2]))
