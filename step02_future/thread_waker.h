@@ -12,7 +12,7 @@
 
 namespace rt {
 
-// [exercise: members] Define the waker's data and the four functions of its vtable.
+// [exercise: members] Whatever your waker is made of.
 /// The data that a thread waker and its clones share. The last one frees it.
 struct ThreadWakerData {
   std::shared_ptr<Parker> parker;
@@ -40,7 +40,7 @@ struct ThreadWakerData {
 /// A waker that unparks `parker`. It and its clones keep the parker alive, and
 /// the last of them lets it go.
 inline Waker thread_waker(std::shared_ptr<Parker> parker) {
-  // [exercise] Put the data on the heap and pair it with your vtable.
+  // [exercise] Return a waker that keeps the contract.
   auto* data = new ThreadWakerData{.parker = std::move(parker)};
   return Waker::from_raw({data, &ThreadWakerData::kVTable});
   // [end]

@@ -23,14 +23,14 @@ class Waker {
   /// A copy is a clone: it wakes the same task and owns a share of its own.
   Waker(const Waker& other) {
     other.require_share();
-    // [exercise] Get a share of your own through the vtable.
+    // [exercise] Both wakers are to own a share.
     raw_ = other.raw_.vtable->clone(other.raw_.data);
     // [end]
   }
 
   /// A move hands the share over without calling the vtable.
   Waker(Waker&& other) noexcept {
-    // [exercise] Take the share, and leave `other` empty.
+    // [exercise] This waker is to own what `other` did.
     raw_ = std::exchange(other.raw_, RawWaker{});
     // [end]
   }
@@ -42,7 +42,7 @@ class Waker {
   }
 
   ~Waker() {
-    // [exercise] Give up the share, if there still is one.
+    // [exercise] Leave no share behind.
     if (raw_.vtable != nullptr) raw_.vtable->drop(raw_.data);
     // [end]
   }
@@ -50,7 +50,7 @@ class Waker {
   /// Wakes the task and uses this waker up: `std::move(waker).wake()`.
   void wake() && {
     require_share();
-    // [exercise] The vtable's `wake` gives up the share, so the destructor must not.
+    // [exercise] Wake, and be left with no share.
     const RawWaker raw = std::exchange(raw_, RawWaker{});
     raw.vtable->wake(raw.data);
     // [end]

@@ -24,14 +24,20 @@ EXERCISES = {
         _exercise("channel", "A queue between threads", "The channel", threaded = True),
     ),
     "step02_future": _sitting(
-        "README.md",
+        "1-futures.md",
         _exercise("my_future", "A future by hand", "Your first future"),
+    ) + _sitting(
+        "2-wakers.md",
         _exercise("waker", "Own a raw waker", "The waker and its vtable"),
+        _exercise("thread_waker_repair", "Mend a waker that crashes", "A waker that unparks", threaded = True),
         _exercise("thread_waker", "A waker that unparks a thread", "A waker that unparks", threaded = True),
-        _exercise("thread_waker_repair", "Mend a double free", "A waker that unparks", threaded = True),
+    ) + _sitting(
+        "3-block-on.md",
         _exercise("block_on", "Sleep between polls", "Sleeping between polls", threaded = True),
-        _exercise("block_on_repair", "Mend a spinning block_on", "Sleeping between polls", threaded = True),
+        _exercise("block_on_repair", "Mend a block_on (optional)", "Sleeping between polls", threaded = True),
         _exercise("completion", "A future finished by another thread", "A result from another thread", threaded = True),
+    ) + _sitting(
+        "4-box-and-pin.md",
         _exercise("box_future", "Hide a future's type", "Type erasure"),
     ),
     "step03_combinators": _sitting(

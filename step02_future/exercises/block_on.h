@@ -16,7 +16,7 @@
 //   ./bazelw test //tests/step02:block_on
 //
 // Help
-//   step02_future/README.md#sleeping-between-polls
+//   step02_future/3-block-on.md#sleeping-between-polls
 //   ./bazelw run //:learn -- hint step02/block_on
 
 // The door from blocking code into futures.

@@ -1,13 +1,12 @@
-// Exercise step02/block_on_repair: Mend a spinning block_on
+// Exercise step02/block_on_repair: Mend a block_on (optional)
 // Do step02/block_on first: this file shows most of its answer.
 //
 // Task
 //   This `block_on` gives the right answer for `MyFuture`, yet it breaks the contract below in
 //   three ways. Read it and predict them, then run the check, which shows one symptom at a time.
 //
-//   Trace each symptom to its line, and mend the code in place. Pasting in your own `block_on`
-//   would pass, but the skill to practise here is finding a fault in code that you didn't write.
-//   The file already includes what you need.
+//   Trace each symptom to its line, and mend the code in place. The file already includes what you
+//   need.
 //
 // Contract
 //   - Poll `future` where it is, without moving it, until it is Ready, and return its output.
@@ -21,7 +20,7 @@
 //   ./bazelw test //tests/step02:block_on_repair
 //
 // Help
-//   step02_future/README.md#sleeping-between-polls
+//   step02_future/3-block-on.md#sleeping-between-polls
 //   ./bazelw run //:learn -- hint step02/block_on_repair
 
 // The door from blocking code into futures.

@@ -17,7 +17,7 @@
 //   ./bazelw test //tests/step02:box_future
 //
 // Help
-//   step02_future/README.md#type-erasure
+//   step02_future/4-box-and-pin.md#type-erasure
 //   ./bazelw run //:learn -- hint step02/box_future
 
 // One type for every future with the same output: Rust's

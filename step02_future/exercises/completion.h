@@ -23,7 +23,7 @@
 //   ./bazelw test //tests/step02:completion
 //
 // Help
-//   step02_future/README.md#a-result-from-another-thread
+//   step02_future/3-block-on.md#a-result-from-another-thread
 //   ./bazelw run //:learn -- hint step02/completion
 
 // A future that another thread finishes: step 1's oneshot, with a waker where

@@ -13,7 +13,7 @@
 //   ./bazelw test //tests/step02:my_future
 //
 // Help
-//   step02_future/README.md#your-first-future
+//   step02_future/1-futures.md#your-first-future
 //   ./bazelw run //:learn -- hint step02/my_future
 
 // A future written by hand, which needs four polls.

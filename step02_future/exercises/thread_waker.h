@@ -1,8 +1,7 @@
 // Exercise step02/thread_waker: A waker that unparks a thread
 //
 // Task
-//   Write the other side of a waker: the data and the four vtable functions of one whose wake
-//   unparks a thread. `WakeFlag` in run.h is a worked example of a vtable.
+//   Write `thread_waker`, which makes a waker whose wake unparks a thread.
 //
 // Contract
 //   - `wake` and `wake_by_ref` unpark the parker. `clone` and `drop` don't.
@@ -15,7 +14,7 @@
 //   ./bazelw test //tests/step02:thread_waker
 //
 // Help
-//   step02_future/README.md#a-waker-that-unparks
+//   step02_future/2-wakers.md#a-waker-that-unparks
 //   ./bazelw run //:learn -- hint step02/thread_waker
 
 // A waker whose wake is an unpark.
@@ -33,12 +32,12 @@
 
 namespace rt {
 
-// TODO: Define the waker's data and the four functions of its vtable.
+// TODO: Whatever your waker is made of.
 
 /// A waker that unparks `parker`. It and its clones keep the parker alive, and
 /// the last of them lets it go.
 inline Waker thread_waker(std::shared_ptr<Parker> parker) {
-  // TODO: Put the data on the heap and pair it with your vtable.
+  // TODO: Return a waker that keeps the contract.
   rt::not_started();
 }
 

@@ -1,9 +1,9 @@
-// Exercise step02/thread_waker_repair: Mend a double free
+// Exercise step02/thread_waker_repair: Mend a waker that crashes
 // Do step02/thread_waker first: this file shows most of its answer.
 //
 // Task
-//   This waker works until somebody clones it, and then memory is freed twice. Find out whose
-//   memory, and mend it.
+//   This waker unparks its thread, yet a program whose future keeps a copy of it crashes. Run the
+//   check, find the lines at fault, and mend them in place.
 //
 // Contract
 //   - `wake` and `wake_by_ref` unpark the parker. `clone` and `drop` don't.
@@ -16,7 +16,7 @@
 //   ./bazelw test //tests/step02:thread_waker_repair
 //
 // Help
-//   step02_future/README.md#a-waker-that-unparks
+//   step02_future/2-wakers.md#a-waker-that-unparks
 //   ./bazelw run //:learn -- hint step02/thread_waker_repair
 
 // A waker whose wake is an unpark.

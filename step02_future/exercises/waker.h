@@ -7,12 +7,11 @@
 //   futures inside it.
 //
 // Contract
-//   - A Waker owns one share of the data, or is empty, with a null vtable. Null data doesn't mean
-//     empty: `noop_waker` has none.
-//   - The destructor also runs on an empty Waker, and then calls nothing.
-//   - A copy holds the RawWaker that the vtable's `clone` returns, which may differ from the
-//     original.
-//   - A move hands the share over, calls nothing in the vtable, and leaves the source empty.
+//   - A Waker owns one share, or is empty, with a null vtable. A share's data may be null, as
+//     `noop_waker`'s is.
+//   - A copy owns a share of its own, whose data and vtable may differ from the original's.
+//   - A move hands the share over and leaves the source empty. The vtable hears of neither a move
+//     nor the end of an empty Waker.
 //   - `wake_by_ref` wakes and keeps the share. `wake` wakes, gives it up, and leaves the Waker
 //     empty.
 //   - Every share is given up exactly once: by the vtable's `wake` or by its `drop`. That holds
@@ -22,7 +21,7 @@
 //   ./bazelw test //tests/step02:waker
 //
 // Help
-//   step02_future/README.md#the-waker-and-its-vtable
+//   step02_future/2-wakers.md#the-waker-and-its-vtable
 //   ./bazelw run //:learn -- hint step02/waker
 
 // The handle by which a future says "poll me again".
@@ -51,13 +50,13 @@ class Waker {
   /// A copy is a clone: it wakes the same task and owns a share of its own.
   Waker(const Waker& other) {
     other.require_share();
-    // TODO: Get a share of your own through the vtable.
+    // TODO: Both wakers are to own a share.
     rt::not_started();
   }
 
   /// A move hands the share over without calling the vtable.
   Waker(Waker&& other) noexcept {
-    // TODO: Take the share, and leave `other` empty.
+    // TODO: This waker is to own what `other` did.
     rt::not_started();
   }
 
@@ -68,14 +67,14 @@ class Waker {
   }
 
   ~Waker() {
-    // TODO: Give up the share, if there still is one.
+    // TODO: Leave no share behind.
     rt::not_started();
   }
 
   /// Wakes the task and uses this waker up: `std::move(waker).wake()`.
   void wake() && {
     require_share();
-    // TODO: The vtable's `wake` gives up the share, so the destructor must not.
+    // TODO: Wake, and be left with no share.
     rt::not_started();
   }
 

@@ -128,7 +128,7 @@ TEST(Probe, AcceptsAFutureThatKeepsTheContract) {
 TEST(Probe, NamesPendingWithNoWake) {
   expect_report([] { probe_of([](Context&) {}).expect_pending("it waits"); },
                 {"Pending with no wake arranged", "polls the future with waker 1",
-                 "returns Pending", "step02_future/README.md#the-contract"});
+                 "returns Pending", "step02_future/1-futures.md#the-contract"});
 }
 
 TEST(Probe, NamesAnOldWakerKept) {

@@ -13,9 +13,9 @@ struct Mistake {
   std::string_view section{};  // Shown beside the exercise's own section.
 };
 
-inline constexpr std::string_view kContractSection = "step02_future/README.md#the-contract";
+inline constexpr std::string_view kContractSection = "step02_future/1-futures.md#the-contract";
 inline constexpr std::string_view kWakerSection =
-    "step02_future/README.md#the-waker-and-its-vtable";
+    "step02_future/2-wakers.md#the-waker-and-its-vtable";
 
 inline constexpr Mistake kWrongResult{"a wrong result"};
 
@@ -43,12 +43,12 @@ inline constexpr Mistake kNotReady{
 
 inline constexpr Mistake kLostWake{
     "a wake lost", "Whoever waits is told when the wait is over, however the two are timed.",
-    "step01_threads/README.md#the-lost-wake-up"};
+    "step01_threads/3-channels.md#the-lost-wake-up"};
 
 inline constexpr Mistake kMovedAfterPoll{
     "a future moved after its first poll",
     "A future may point into itself once polled, so from then on it stays where it is.",
-    "step02_future/README.md#pin"};
+    "step02_future/4-box-and-pin.md#pin"};
 
 inline constexpr Mistake kUsedAfterMove{
     "used after it was moved from", "What is left after a move may only be destroyed or assigned."};
@@ -73,7 +73,7 @@ inline constexpr Mistake kWakerUsedAfterRelease{"a waker used after its release"
 
 inline constexpr Mistake kSpinning{
     "waiting by spinning", "With nothing to do, sleep until told. Don't keep coming back to look.",
-    "step02_future/README.md#sleeping-between-polls"};
+    "step02_future/3-block-on.md#sleeping-between-polls"};
 
 inline constexpr Mistake kBlockedExecutor{
     "a blocked executor",
