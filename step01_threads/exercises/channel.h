@@ -12,7 +12,8 @@
 //   - `recv` gives nothing only when the queue is empty and every sender has been destroyed. It
 //     must wake up for that too.
 //   - Items may be move-only. Every field of the state is used only with its mutex held.
-//   - A thread never locks the mutex while it holds it. `try_recv` locks; `pop` doesn't.
+//   - A thread never locks the mutex while it holds it. `try_recv` locks; `pop` doesn't. Destroying
+//     an item may lock too, since an item may own a `Sender`.
 //
 // Check
 //   ./bazelw test //tests/step01:channel

@@ -13,7 +13,7 @@
 #include "step01_threads/oneshot.h"
 #include "step01_threads/parker.h"
 #include "tests/kit/check.h"
-#include "tests/kit/race.h"
+#include "tests/kit/explore.h"
 #include "tests/kit/threads.h"
 
 namespace rt::given_test {
@@ -43,26 +43,22 @@ TEST(Oneshot, HandsOverTheFirstValueOnce) {
 }
 
 TEST(Oneshot, SleepsUntilTheSenderIsDestroyedUnused) {
-  auto [sender, receiver] = oneshot<int>();
-  std::optional<OneshotSender<int>> moved(std::move(sender));
-  std::optional<int> value = 0;
-  const kit::Thread waiter("the receiver", [&] {
-    kit::wake_spuriously(1);
-    value = receiver.recv();
+  kit::explore([] {
+    auto [sender, receiver] = oneshot<int>();
+    std::optional<OneshotSender<int>> moved(std::move(sender));
+    const kit::Thread waiter("the receiver", [&] { EXPECT_FALSE(receiver.recv().has_value()); });
+    waiter.expect_blocked(kit::kReadyTooSoon, "The sender was only moved.");
+    moved.reset();
+    waiter.expect_done(kit::kLostWake, "The sender is gone.");
   });
-  waiter.expect_blocked(kit::kReadyTooSoon, "The sender was only moved.");
-  moved.reset();
-  waiter.expect_done(kit::kLostWake, "The sender is gone.");
-  EXPECT_FALSE(value.has_value());
 }
 
 TEST(Oneshot, LosesNoValueWhileFallingAsleep) {
-  for (kit::Race race; race.next();) {
+  kit::explore([] {
     auto [sender, receiver] = oneshot<int>();
-    std::optional<int> value;
-    race.run({"recv()", [&] { value = receiver.recv(); }}, {"send()", [&] { sender.send(42); }});
-    EXPECT_EQ(value, 42);
-  }
+    kit::together({{"the receiver", [&] { EXPECT_EQ(receiver.recv(), 42); }},
+                   {"the sender", [&] { sender.send(42); }}});
+  });
 }
 
 TEST(Oneshot, FreesAValueThatNobodyReceives) {
@@ -119,8 +115,8 @@ TEST(TwoWaiters, BothHearThatTheSenderIsGone) {
     first.expect_done(kit::kLostWake, "The sender is gone.");
     second.expect_done(kit::kLostWake, "The sender is gone.");
   };
-  expect_both_finish(channel<int>());
-  expect_both_finish(oneshot<int>());
+  kit::explore([&] { expect_both_finish(channel<int>()); });
+  kit::explore([&] { expect_both_finish(oneshot<int>()); });
 }
 
 TEST(LongTimeout, KeepsTheThreadParked) {
