@@ -1,6 +1,7 @@
 // Step 3's demo: big futures made from small ones, streams and sinks.
 #include "step03_combinators/demo/back_pressure.h"
 #include "step03_combinators/demo/chains.h"
+#include "step03_combinators/demo/errand.h"
 #include "step03_combinators/demo/failing.h"
 #include "step03_combinators/demo/sinks.h"
 #include "step03_combinators/demo/streams.h"
@@ -23,6 +24,7 @@ int main(int argc, char** argv) {
           {"and-then", "and_then goes on only after a success", users_and_files},
           {"join", "Two waits with join", joined},
           {"race", "Two waits with race", raced},
+          {"chain", "An errand of several steps", quoted},
           {"next", "A stream, item by item", item_by_item},
           {"pipeline", "filter, map and fold", pipeline},
           {"sink", "A sink with a buffer of three", buffered_sink},

@@ -23,7 +23,7 @@ class Map {
   Map(F inner, Fn fn) : inner_(std::move(inner)), fn_(std::move(fn)) {}
 
   Poll<Output> poll(Context& cx) {
-    // [exercise] Poll the inner future. Pass its output through `call(fn_, ...)`.
+    // [exercise] Be Ready with what the closure makes of the inner future's output.
     auto inner = inner_.poll(cx);
     if (inner.is_pending()) return Pending{};
     return Ready{call(fn_, inner.take())};

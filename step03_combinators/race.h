@@ -26,7 +26,7 @@ class [[nodiscard]] Race {
   Race(A a, B b) : a_(std::move(a)), b_(std::move(b)) {}
 
   Poll<Output> poll(Context& cx) {
-    // [exercise] Poll `a_`, then `b_`. When one is Ready, cancel the other.
+    // [exercise] Be Ready with the first output, and leave no loser running.
     if (auto a = a_.poll(cx); a.is_ready()) {
       b_.reset();
       return a;

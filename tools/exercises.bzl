@@ -41,15 +41,24 @@ EXERCISES = {
         _exercise("box_future", "Hide a future's type", "Type erasure"),
     ),
     "step03_combinators": _sitting(
-        "README.md",
+        "1-chains.md",
         _exercise("map", "Change a future's output", "Map"),
+        _exercise("then_repair", "Mend a Then", "Then"),
         _exercise("then", "One future after another", "Then"),
-        _exercise("then_repair", "Mend a future thrown away", "Then"),
+    ) + _sitting(
+        "2-and-then-join.md",
         _exercise("and_then", "Go on only after success", "Futures that can fail"),
-        _exercise("join", "Wait for both", "Join and race"),
-        _exercise("race", "Wait for the first", "Join and race"),
+        _exercise("join", "Wait for both", "Join"),
+    ) + _sitting(
+        "3-race.md",
+        _exercise("race", "Wait for the first", "Race"),
+        _exercise("chain", "Put the pieces together", "A chain of your own"),
+    ) + _sitting(
+        "4-streams.md",
         _exercise("filter", "Skip items of a stream", "Streams"),
         _exercise("fold", "Sum up a stream", "Streams"),
+    ) + _sitting(
+        "5-sinks.md",
         _exercise("send_all", "Pour a stream into a sink", "Sinks"),
         _exercise("async_channel", "A channel that pushes back", "Back-pressure", threaded = True),
     ),

@@ -25,7 +25,7 @@
 //   ./bazelw test //tests/step03:and_then
 //
 // Help
-//   step03_combinators/README.md#futures-that-can-fail
+//   step03_combinators/2-and-then-join.md#futures-that-can-fail
 //   ./bazelw run //:learn -- hint step03/and_then
 
 // One future after another, unless the first fails.

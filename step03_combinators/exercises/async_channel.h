@@ -24,7 +24,7 @@
 //   ./bazelw test //tests/step03:async_channel
 //
 // Help
-//   step03_combinators/README.md#back-pressure
+//   step03_combinators/5-sinks.md#back-pressure
 //   ./bazelw run //:learn -- hint step03/async_channel
 
 // A bounded queue whose ends are a Sink and a Stream. When it is full the

@@ -19,7 +19,7 @@
 //   ./bazelw test //tests/step03:filter
 //
 // Help
-//   step03_combinators/README.md#streams
+//   step03_combinators/4-streams.md#streams
 //   ./bazelw run //:learn -- hint step03/filter
 
 // Skips items of a stream.

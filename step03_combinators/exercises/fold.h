@@ -18,7 +18,7 @@
 //   ./bazelw test //tests/step03:fold
 //
 // Help
-//   step03_combinators/README.md#streams
+//   step03_combinators/4-streams.md#streams
 //   ./bazelw run //:learn -- hint step03/fold
 
 // Turns a whole stream into one value, and so into a future.

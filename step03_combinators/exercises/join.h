@@ -17,7 +17,7 @@
 //   ./bazelw test //tests/step03:join
 //
 // Help
-//   step03_combinators/README.md#join-and-race
+//   step03_combinators/2-and-then-join.md#join
 //   ./bazelw run //:learn -- hint step03/join
 
 // Two futures at once, on one thread: waits for both.

@@ -9,14 +9,14 @@
 //   - The closure runs exactly once, in the poll in which the inner future is Ready.
 //   - The inner future is not polled again after that.
 //   - The output, the future and the closure may all be move-only.
-//   - A closure that returns void gives `Unit`. `call(fn_, value)` from call.h sees to that.
+//   - A closure that returns void gives `Unit`.
 //   - What an inner poll throws passes through.
 //
 // Check
 //   ./bazelw test //tests/step03:map
 //
 // Help
-//   step03_combinators/README.md#map
+//   step03_combinators/1-chains.md#map
 //   ./bazelw run //:learn -- hint step03/map
 
 // Changes a future's output.
@@ -45,7 +45,7 @@ class Map {
   Map(F inner, Fn fn) : inner_(std::move(inner)), fn_(std::move(fn)) {}
 
   Poll<Output> poll(Context& cx) {
-    // TODO: Poll the inner future. Pass its output through `call(fn_, ...)`.
+    // TODO: Be Ready with what the closure makes of the inner future's output.
     rt::not_started();
   }
 

@@ -6,8 +6,8 @@
 //
 // Contract
 //   - While both are Pending, so is the `Race`, and both have the latest waker.
-//   - `a` is polled first and wins a tie. Once it is Ready, `b` is not polled: `b` might give up a
-//     value that nobody would receive.
+//   - `a` wins a tie.
+//   - No output is taken from the loser, since nobody would receive it.
 //   - The loser is cancelled in the poll that finds the winner, and not only when the `Race` is
 //     destroyed.
 //   - The output may be move-only.
@@ -17,7 +17,7 @@
 //   ./bazelw test //tests/step03:race
 //
 // Help
-//   step03_combinators/README.md#join-and-race
+//   step03_combinators/3-race.md#race
 //   ./bazelw run //:learn -- hint step03/race
 
 // Two futures at once, on one thread: waits for the first.
@@ -49,7 +49,7 @@ class [[nodiscard]] Race {
   Race(A a, B b) : a_(std::move(a)), b_(std::move(b)) {}
 
   Poll<Output> poll(Context& cx) {
-    // TODO: Poll `a_`, then `b_`. When one is Ready, cancel the other.
+    // TODO: Be Ready with the first output, and leave no loser running.
     rt::not_started();
   }
 

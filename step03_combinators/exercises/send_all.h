@@ -24,7 +24,7 @@
 //   ./bazelw test //tests/step03:send_all
 //
 // Help
-//   step03_combinators/README.md#sinks
+//   step03_combinators/5-sinks.md#sinks
 //   ./bazelw run //:learn -- hint step03/send_all
 
 // Pours a stream into a sink, no faster than the sink can take it.

@@ -7,8 +7,7 @@
 //
 // Contract
 //   - The output is the second future's. Either future may be Pending any number of times.
-//   - The closure runs exactly once, when the first future is Ready. Call it through `call(fn_,
-//     ...)`.
+//   - The closure runs exactly once, when the first future is Ready.
 //   - A future is best destroyed as soon as it finishes. `Child<Second>` sees to that.
 //   - The closure outlives the future that it returns, which may point at its captures: leave it in
 //     `fn_`.
@@ -23,7 +22,7 @@
 //   ./bazelw test //tests/step03:then
 //
 // Help
-//   step03_combinators/README.md#then
+//   step03_combinators/1-chains.md#then
 //   ./bazelw run //:learn -- hint step03/then
 
 // One future after another.

@@ -1,11 +1,10 @@
-// Exercise step03/then_repair: Mend a future thrown away
+// Exercise step03/then_repair: Mend a Then
 // Do step03/then first: this file shows most of its answer.
 //
 // Task
 //   This `Then` gives the right answer for `ready(1) | then([](int x) { return ready(x + 1); })`,
 //   and goes wrong with other futures. Run the check, read the steps that it lists, and find the
-//   line at fault. Then mend this code in place, changing as little as you can. Don't paste in your
-//   own `Then`: the skill to practise is getting from a report to its cause. You may add members.
+//   line at fault. Then mend this code in place, changing as little as you can.
 //
 // Contract
 //   - The output is that of the future which the closure returns. Either future may be Pending any
@@ -25,7 +24,7 @@
 //   ./bazelw test //tests/step03:then_repair
 //
 // Help
-//   step03_combinators/README.md#then
+//   step03_combinators/1-chains.md#then
 //   ./bazelw run //:learn -- hint step03/then_repair
 
 // One future after another.
