@@ -1,5 +1,7 @@
 """Builds small books with the real mdBook."""
 
+import re
+
 from tests.docs import refresh_test
 from tools.book import builder
 from tools.docs.project import DocsError
@@ -17,6 +19,16 @@ class BookTest(refresh_test.Scratch):
         self.assertIn("template &lt;typename T", self.get("book/a.h.html"))
         self.assertIn('href="exercises/map.h.html"', self.get("book/step01_a/exercises.html"))
         self.assertIn("tools/notes.html", self.get("book/toc.html"))
+
+    def test_sittings_come_in_order_under_their_step(self) -> None:
+        for name in ("1_a/README", "1_a/10-z", "1_a/2-y", "2_b/README", "2_b/1-x"):
+            self.put(f"step0{name}.md", "# Title\n")
+        self.build("")
+        shape = re.findall(r'</?ol|(?<=href="step0)[^.]+', self.get("book/toc.html"))
+        self.assertEqual(
+            " ".join(shape),
+            "<ol 1_a/index <ol 1_a/2-y 1_a/10-z </ol 2_b/index <ol 2_b/1-x </ol </ol",
+        )
 
     def test_a_run_is_embedded_as_data(self) -> None:
         self.put("docs/runs/t.json", refresh_test.trace(name="</script><b>"))

@@ -278,6 +278,26 @@ class TraceTest(Scratch):
             self.assertLessEqual({"<script>& ", "a < b", "timer", "5 ms"}, texts)
 
 
+class SittingTest(Scratch):
+    def faults(self, text: str, name: str = "1-a.md") -> str:
+        self.put("step01_a/README.md", "[A](1-a.md#top)\n")
+        self.put(f"step01_a/{name}", text)
+        return self.refresh("--check", page=f"step01_a/{name}")
+
+    def test_a_sitting_is_short_and_its_overview_links_it(self) -> None:
+        self.assertEqual(self.faults("line\r\n" * 450), "")
+        self.assertIn("1-a.md: 451 lines", self.faults("line\n" * 451))
+        self.assertIn("README.md, doesn't link to it", self.faults("", "2-b.md"))
+        self.assertEqual(self.faults("**Predict.**\n" * 451, "my-notes.md"), "")
+
+    def test_every_predict_has_a_fold_out_of_its_own(self) -> None:
+        ask, fold = "**Predict.** Why?\n\n", "<details><summary>Answer</summary>\n\n</details>\n\n"
+        self.assertEqual(self.faults(f"{ask}```sh\n# No heading\n```\n\n{fold}{ask}{fold}"), "")
+        for rest in ("So.\n", f"## Next\n\n{fold}", ask + fold, f"```\n{fold}```\n"):
+            with self.subTest(rest):
+                self.assertRegex(self.faults(ask + rest), r"\Astep01_a/1-a.md:1: no fold-out.*\n\Z")
+
+
 class LinkTest(Scratch):
     def test_anchors_follow_github(self) -> None:
         page = "# The g++ 12 traps\n## `Async<T>` and _co_ `co_await`\n## 一、异步\n"

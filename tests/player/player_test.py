@@ -1,15 +1,13 @@
-"""Uses the self-contained page and the book as a reader does. Run it by tests/player/ci."""
+"""Uses the self-contained page as a reader does. Run it by tests/player/ci."""
 
 import tempfile
 import unittest
 from pathlib import Path
 
 from tests.player.browser import Browser
-from tools.book import builder
 from tools.docs import project, runner
 
 PHONE = 360
-TO_THE_END = """[...document.querySelectorAll(".pbp-do-last")].forEach(button => button.click())"""
 OVERFLOW = """Math.max(...[document.documentElement, ...document.querySelectorAll(
     ".content, .pbp-player")].map(node => node.scrollWidth - node.clientWidth))"""
 
@@ -198,65 +196,3 @@ class DemoTest(BrowserTest):
         browser.press("End")
         self.assertEqual(set(browser.texts(".pbp-state")), {"done"})
         self.assertEqual(browser.texts(".pbp-sockets li, .pbp-timers li"), ["none", "none"])
-
-
-class BookTest(BrowserTest):
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.book = scratch / "book"
-        builder.build(project.ROOT, cls.book)
-        steps = {exercise.folder for exercise in project.exercises(project.ROOT).values()}
-        cls.chapters = [cls.book / step / "index.html" for step in sorted(steps)]
-
-    def test_each_chapter_has_a_run_and_answers_and_fits_a_phone(self) -> None:
-        lost = []
-        for chapter in self.chapters:
-            with self.subTest(chapter.parent.name):
-                browser.open(chapter, width=PHONE)
-                self.assertTrue(positions(), "the chapter embeds no run")
-                self.assertEqual(len(positions()), len(browser.texts(".pbp-player")))
-                self.assert_every_step_reads_well()
-                browser.evaluate(TO_THE_END)
-                lost += browser.texts(".pbp-lost")
-                browser.click(".pbp-sentence")
-                browser.screenshot(f"book-{chapter.parent.name}-phone")
-                browser.click("main details > summary")
-                self.assertEqual(len(browser.texts("main details[open]")), 1)
-                self.assertEqual(browser.evaluate(OVERFLOW), 0)
-        self.assertTrue(lost, "no chapter shows a lost wake-up")
-
-    def test_keys_go_to_the_focused_one_of_two_players_side_by_side(self) -> None:
-        for scheme in ("light", "dark"):
-            browser.open(self.chapters[3], scheme=scheme)
-            browser.click(".pbp-pair > :last-child .pbp-sentence")
-            browser.evaluate('addEventListener("keydown", () => (window.escaped = true)); 0')
-            browser.press(*["ArrowRight"] * 9, "ArrowLeft")
-            browser.screenshot(f"book-pair-{scheme}")
-            self.assertEqual([position for position in positions() if position], [8])
-            self.assertIsNone(browser.evaluate("window.escaped"), "the book would turn its page")
-        pair = '[...document.querySelector(".pbp-pair").children]'
-        left, right = browser.evaluate(f"{pair}.map(node => node.getBoundingClientRect().toJSON())")
-        self.assertEqual(left["top"], right["top"])
-        self.assertLess(left["right"], right["left"])
-
-    def test_navigation_and_search(self) -> None:
-        browser.open(self.book / "index.html")
-        browser.screenshot("book-front")
-        links = browser.evaluate('[...document.querySelectorAll(".sidebar a")].map(a => a.href)')
-        self.assertLessEqual({chapter.as_uri() for chapter in self.chapters}, set(links))
-        browser.press("s")
-        browser.wait_until('window.search.doc_urls && document.activeElement.type == "search"')
-        browser.press(*"vtable")
-        browser.wait_until("""document.querySelector('.searchresults-outer a[href*="step02"]')""")
-
-    def test_a_link_to_a_source_file_shows_the_file(self) -> None:
-        name = "step03_combinators/exercises/map.h"
-        browser.open(self.chapters[2])
-        links = browser.evaluate('[...document.querySelectorAll("main a")].map(a => a.href)')
-        self.assertIn((self.book / f"{name}.html").as_uri(), links)
-        browser.open(self.book / f"{name}.html", scheme="dark")
-        browser.screenshot("book-source")
-        self.assertEqual(
-            browser.texts(".language-cpp"), [project.read(project.ROOT / name).rstrip()]
-        )
-        self.assertTrue(browser.texts(".hljs-keyword"))

@@ -108,20 +108,28 @@ class Stage:
         """Stages everything, and returns the table of contents."""
         front = self.root / "README.md"
         chapters = sorted(self.root.glob("step*/README.md"))
+        sittings = project.sittings(self.root)
+        course = [
+            page
+            for chapter in chapters
+            for page in [chapter, *sittings]
+            if page.parent == chapter.parent
+        ]
         reference = sorted(self.root.glob("docs/*.md"))
-        for page in [front, *chapters, *reference]:
+        for page in [front, *course, *reference]:
             self.place(page)
-        linked = sorted(set(self.titles) - {front, *chapters, *reference})
+        linked = sorted(set(self.titles) - {front, *course, *reference})
 
         def entry(page: Path) -> str:
             where = self.places[page].relative_to(self.folder)
             return f"[{markdown.escape(self.titles[page])}](<{where}>)"
 
         lines = ["# Summary", "", entry(front)]
-        parts = {"The course": chapters, "Reference": reference, "For maintainers": linked}
+        parts = {"The course": course, "Reference": reference, "For maintainers": linked}
         for title, pages in parts.items():
             if pages:
-                lines += ["", f"# {title}", "", *(f"- {entry(page)}" for page in pages)]
+                lines += ["", f"# {title}", ""]
+                lines += [f"{'  ' * (page in sittings)}- {entry(page)}" for page in pages]
         return "\n".join(lines) + "\n"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tools.docs import directives, links, project, runner
+from tools.docs import directives, links, project, runner, sittings
 from tools.docs.blocks import FILLERS, Filler, Fresh
 from tools.docs.project import DocsError
 
@@ -95,6 +95,7 @@ class Refresh:
             with self.reporting(self.where(page)):
                 self.problems += links.in_page(self.root, page)
                 self.problems += links.in_exercise_list(self.root, page)
+                self.problems += sittings.faults(self.root, page)
 
     def everything(self) -> None:
         files = project.files(self.root)

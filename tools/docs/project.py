@@ -37,6 +37,12 @@ def files(root: Path) -> list[Path]:
     return sorted({root / name for name in listing.split("\0") if (root / name).is_file()})
 
 
+def sittings(root: Path) -> list[Path]:
+    """The pages such as step02_future/1-futures.md, in course order."""
+    pages = (page for page in root.glob("step*/*-*.md") if page.name.split("-")[0].isdecimal())
+    return sorted(pages, key=lambda page: (page.parent, int(page.name.split("-")[0])))
+
+
 @dataclass(frozen=True)
 class Exercise:
     folder: str
