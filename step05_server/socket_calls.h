@@ -30,7 +30,8 @@ class SocketCalls {
   virtual ssize_t recv(int fd, std::span<char> buffer) {
     return ::recv(fd, buffer.data(), buffer.size(), 0);
   }
-  // Without MSG_NOSIGNAL, one client that has left kills the process by SIGPIPE.
+  // The first send to a peer that has left succeeds, or gives ECONNRESET if it left with a
+  // reset. A later one gives EPIPE, and without MSG_NOSIGNAL kills the process by SIGPIPE.
   virtual ssize_t send(int fd, std::string_view bytes) {
     return ::send(fd, bytes.data(), bytes.size(), MSG_NOSIGNAL);
   }

@@ -75,19 +75,31 @@ EXERCISES = {
         _exercise("thread_pool", "Many threads, one queue", "The thread pool", threaded = True),
     ),
     "step05_server": _sitting(
-        "README.md",
+        "1-bytes.md",
+        _exercise("codec_repair", "Mend a decoder", "A decoder to mend"),
         _exercise("codec", "Data to bytes and back", "The codec"),
-        _exercise("codec_repair", "Mend a decoder that trusts a length", "The codec"),
+    ) + _sitting(
+        "2-sockets.md",
         _exercise("reactor", "Turn readiness into wakes", "The reactor", threaded = True),
+    ) + _sitting(
+        "3-sending.md",
         _exercise("sender", "Send every byte once", "Sending"),
-        _exercise("sender_repair", "Mend a sender that repeats itself", "Sending"),
+        _exercise("sender_repair", "Mend a sender (optional)", "Sending"),
+    ) + _sitting(
+        "4-receiving.md",
         _exercise("receiver", "Read a reply to its end", "Receiving"),
-        _exercise("request_reader", "Read a request in any pieces", "Receiving"),
+        _exercise("request_reader", "Read a request in any pieces", "Reading a request"),
+    ) + _sitting(
+        "5-one-connection.md",
         _exercise("handler", "Serve one client", "The handler"),
-        _exercise("handler_repair", "Mend a handler that waits for ever", "The handler"),
+        _exercise("handler_repair", "Mend a handler (optional)", "The handler"),
+    ) + _sitting(
+        "6-many-connections.md",
         _exercise("worker", "A thread with an executor", "The workers", threaded = True),
         _exercise("acceptor", "Deal out connections", "The acceptor"),
+    ) + _sitting(
+        "7-your-server.md",
         _exercise("client", "4000 requests on one thread", "The client"),
-        _exercise("client_repair", "Mend a client that hides failures", "The client"),
+        _exercise("client_repair", "Mend a client (optional)", "The client"),
     ),
 }

@@ -12,7 +12,7 @@
 
 #include "step02_future/completion.h"
 #include "step05_server/console.h"
-#include "step05_server/demo/stage.h"
+#include "step05_server/demo/scaffolding.h"
 #include "step05_server/server.h"
 #include "tools/demo/measure.h"
 
@@ -62,9 +62,9 @@ inline Async<> four_clients(std::uint16_t port) {
 
 inline void four_requests() {
   const LocalServer local({.delay = 200ms, .log = print_line, .warn = print_line});
-  Stage stage;
-  stage.spawn(four_clients(local.port), "clients");
-  stage.run();
+  SceneExecutor executor;
+  executor.spawn(four_clients(local.port), "clients");
+  executor.run();
 }
 
 inline Async<> dial(std::uint16_t port, std::string bytes, std::optional<TcpStream>& kept) {
@@ -80,18 +80,18 @@ inline void stopping() {
   LocalServer local({.delay = 300ms, .timeout = 10s, .warn = print_line});
   std::optional<TcpStream> good;
   std::optional<TcpStream> silent;
-  Stage stage;
-  stage.spawn(dial(local.port, serialize({1, 2, "Hello"}), good), "good");
-  stage.spawn(dial(local.port, "", silent), "silent");
-  stage.run();
+  SceneExecutor executor;
+  executor.spawn(dial(local.port, serialize({1, 2, "Hello"}), good), "good");
+  executor.spawn(dial(local.port, "", silent), "silent");
+  executor.run();
 
   const demo::Stopwatch watch;
   local.server.stop();
   std::printf("stop() took %.0f ms\n", watch.wall_ms());
 
-  stage.spawn(print_reply(std::move(good.value()), "good"), "good");
-  stage.spawn(print_reply(std::move(silent.value()), "silent"), "silent");
-  stage.run();
+  executor.spawn(print_reply(std::move(good.value()), "good"), "good");
+  executor.spawn(print_reply(std::move(silent.value()), "silent"), "silent");
+  executor.run();
 }
 
 inline void in_turn_and_at_once() {

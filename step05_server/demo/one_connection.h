@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "step05_server/console.h"
-#include "step05_server/demo/stage.h"
+#include "step05_server/demo/scaffolding.h"
 #include "step05_server/demo/waiting.h"
 #include "step05_server/handler.h"
 #include "step05_server/receiver.h"
@@ -39,10 +39,10 @@ inline Async<> ask_in_two_pieces(TcpStream stream) {
 inline void one_request() {
   const ServerConfig config{.delay = 100ms, .log = print_line};
   auto [client, server] = connected_pair();
-  Stage stage;
-  stage.spawn(ask_in_two_pieces(std::move(client)), "client");
-  stage.spawn(handle_client(std::move(server), config), "handler");
-  stage.run();
+  SceneExecutor executor;
+  executor.spawn(ask_in_two_pieces(std::move(client)), "client");
+  executor.spawn(handle_client(std::move(server), config), "handler");
+  executor.run();
 }
 
 /// Sends half a header, and says that no more will come.
@@ -66,19 +66,19 @@ inline Async<> drip(TcpStream stream) {
 
 inline void bad_clients() {
   const ServerConfig config{.delay = 100ms, .timeout = 300ms, .max_bytes = 1000};
-  Stage stage;
+  SceneExecutor executor;
   const auto served = [&] {
     auto [client, server] = connected_pair();
-    stage.spawn(handle_client(std::move(server), config), "handler");
+    executor.spawn(handle_client(std::move(server), config), "handler");
     return std::move(client);
   };
-  stage.spawn(ask(served(), "silent", ""), "silent");
-  stage.spawn(drip(served()), "dripper");
-  stage.spawn(ask(served(), "boaster", std::string(10, '\xff')), "boaster");
-  stage.spawn(ask(served(), "garbler", serialize({1, 2, "\xff"})), "garbler");
-  stage.spawn(quit_early(served()), "quitter");
-  stage.spawn(ask(served(), "good", serialize({1, 2, "Hello"})), "good");
-  stage.run();
+  executor.spawn(ask(served(), "silent", ""), "silent");
+  executor.spawn(drip(served()), "dripper");
+  executor.spawn(ask(served(), "boaster", std::string(10, '\xff')), "boaster");
+  executor.spawn(ask(served(), "garbler", serialize({1, 2, "\xff"})), "garbler");
+  executor.spawn(quit_early(served()), "quitter");
+  executor.spawn(ask(served(), "good", serialize({1, 2, "Hello"})), "good");
+  executor.run();
 }
 
 /// The wrong way to refuse.
@@ -93,11 +93,12 @@ inline void hanging_up() {
   const auto too_much_for = [&](const char* title, const auto& handler) {
     std::puts(title);
     auto [client, server] = connected_pair();
-    Stage stage;
-    stage.spawn(ask(std::move(client), "  client", serialize({1, 2, std::string(2'000'000, 'x')})),
-                "client");
-    stage.spawn(handler(std::move(server), config), "handler");
-    stage.run();
+    SceneExecutor executor;
+    executor.spawn(
+        ask(std::move(client), "  client", serialize({1, 2, std::string(2'000'000, 'x')})),
+        "client");
+    executor.spawn(handler(std::move(server), config), "handler");
+    executor.run();
   };
   too_much_for("Refuse and close:", refuse_and_close);
   too_much_for("Refuse, and read on to the end:", handle_client);

@@ -13,7 +13,7 @@
 
 #include "step02_future/poll_fn.h"
 #include "step04_executor/sleep.h"
-#include "step05_server/demo/stage.h"
+#include "step05_server/demo/scaffolding.h"
 #include "step05_server/sender.h"
 #include "tools/demo/measure.h"
 
@@ -46,12 +46,12 @@ inline Async<> hear_twice(TcpStream stream) {
 inline void ping_pong(std::shared_ptr<Driver> driver) {
   auto [near, far] = connected_pair();
   const demo::Stopwatch watch;
-  Stage stage(std::move(driver));
-  stage.spawn(talk(std::move(near)), "talker");
-  stage.spawn(hear_twice(std::move(far)), "reader");
-  stage.run();
-  std::printf("Polls: %" PRIu64 ", in %.0f ms and %.0f ms of CPU\n", stage.polls(), watch.wall_ms(),
-              watch.cpu_ms());
+  SceneExecutor executor(std::move(driver));
+  executor.spawn(talk(std::move(near)), "talker");
+  executor.spawn(hear_twice(std::move(far)), "reader");
+  executor.run();
+  std::printf("Polls: %" PRIu64 ", in %.0f ms and %.0f ms of CPU\n", executor.polls(),
+              watch.wall_ms(), watch.cpu_ms());
 }
 
 /// The real calls, with a line for each `recv`.

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "step05_server/codec.h"
-#include "step05_server/demo/stage.h"
+#include "step05_server/demo/scaffolding.h"
 
 namespace rt::scenes {
 

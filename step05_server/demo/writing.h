@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "step02_future/poll_fn.h"
-#include "step05_server/demo/stage.h"
+#include "step05_server/demo/scaffolding.h"
 #include "step05_server/receiver.h"
 #include "step05_server/sender.h"
 
@@ -32,10 +32,10 @@ inline Async<> count_bytes(TcpStream stream) {
 
 inline void long_message(Async<> (*write)(TcpStream, std::string)) {
   auto [near, far] = connected_pair();
-  Stage stage;
-  stage.spawn(write(std::move(near), std::string(500'000, 'x')), "writer");
-  stage.spawn(count_bytes(std::move(far)), "reader");
-  stage.run();
+  SceneExecutor executor;
+  executor.spawn(write(std::move(near), std::string(500'000, 'x')), "writer");
+  executor.spawn(count_bytes(std::move(far)), "reader");
+  executor.run();
 }
 
 }  // namespace rt::scenes

@@ -23,7 +23,7 @@
 //   ./bazelw test //tests/step05:acceptor
 //
 // Help
-//   step05_server/README.md#the-acceptor
+//   step05_server/6-many-connections.md#the-acceptor
 //   ./bazelw run //:learn -- hint step05/acceptor
 
 // Takes connections from the listener and deals them out like cards.

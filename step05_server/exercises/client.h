@@ -23,7 +23,7 @@
 //   ./bazelw test //tests/step05:client
 //
 // Help
-//   step05_server/README.md#the-client
+//   step05_server/7-your-server.md#the-client
 //   ./bazelw run //:learn -- hint step05/client
 
 // The client: thousands of requests at once, on one thread.

@@ -1,4 +1,4 @@
-// Exercise step05/client_repair: Mend a client that hides failures
+// Exercise step05/client_repair: Mend a client (optional)
 // Do step05/client first: this file shows most of its answer.
 //
 // Task
@@ -22,7 +22,7 @@
 //   ./bazelw test //tests/step05:client_repair
 //
 // Help
-//   step05_server/README.md#the-client
+//   step05_server/7-your-server.md#the-client
 //   ./bazelw run //:learn -- hint step05/client_repair
 
 // The client: thousands of requests at once, on one thread.

@@ -21,7 +21,7 @@
 //   ./bazelw test //tests/step05:codec
 //
 // Help
-//   step05_server/README.md#the-codec
+//   step05_server/1-bytes.md#the-codec
 //   ./bazelw run //:learn -- hint step05/codec
 
 // Data to bytes and back. No socket appears here, so every server can share it.

@@ -1,4 +1,4 @@
-// Exercise step05/codec_repair: Mend a decoder that trusts a length
+// Exercise step05/codec_repair: Mend a decoder
 // Do step05/codec first: this file shows most of its answer.
 //
 // Task
@@ -23,7 +23,7 @@
 //   ./bazelw test //tests/step05:codec_repair
 //
 // Help
-//   step05_server/README.md#the-codec
+//   step05_server/1-bytes.md#a-decoder-to-mend
 //   ./bazelw run //:learn -- hint step05/codec_repair
 
 // Data to bytes and back. No socket appears here, so every server can share it.

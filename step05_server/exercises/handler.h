@@ -24,7 +24,7 @@
 //   ./bazelw test //tests/step05:handler
 //
 // Help
-//   step05_server/README.md#the-handler
+//   step05_server/5-one-connection.md#the-handler
 //   ./bazelw run //:learn -- hint step05/handler
 
 // One client, from its first byte to the close.

@@ -1,4 +1,4 @@
-// Exercise step05/handler_repair: Mend a handler that waits for ever
+// Exercise step05/handler_repair: Mend a handler (optional)
 // Do step05/handler first: this file shows most of its answer.
 //
 // Task
@@ -23,7 +23,7 @@
 //   ./bazelw test //tests/step05:handler_repair
 //
 // Help
-//   step05_server/README.md#the-handler
+//   step05_server/5-one-connection.md#the-handler
 //   ./bazelw run //:learn -- hint step05/handler_repair
 
 // One client, from its first byte to the close.

@@ -23,7 +23,7 @@
 //   ./bazelw test //tests/step05:reactor
 //
 // Help
-//   step05_server/README.md#the-reactor
+//   step05_server/2-sockets.md#the-reactor
 //   ./bazelw run //:learn -- hint step05/reactor
 
 // Turns "this socket is ready" into "wake that task".

@@ -21,7 +21,7 @@
 //   ./bazelw test //tests/step05:receiver
 //
 // Help
-//   step05_server/README.md#receiving
+//   step05_server/4-receiving.md#receiving
 //   ./bazelw run //:learn -- hint step05/receiver
 
 // Reads a reply, which ends when the peer closes.

@@ -19,7 +19,7 @@
 //   ./bazelw test //tests/step05:request_reader
 //
 // Help
-//   step05_server/README.md#receiving
+//   step05_server/4-receiving.md#reading-a-request
 //   ./bazelw run //:learn -- hint step05/request_reader
 
 // Reads a request, which ends where its length says.

@@ -18,7 +18,7 @@
 //   ./bazelw test //tests/step05:sender
 //
 // Help
-//   step05_server/README.md#sending
+//   step05_server/3-sending.md#sending
 //   ./bazelw run //:learn -- hint step05/sender
 
 // Sends a whole message, in as many writes as it takes.

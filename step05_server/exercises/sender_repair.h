@@ -1,4 +1,4 @@
-// Exercise step05/sender_repair: Mend a sender that repeats itself
+// Exercise step05/sender_repair: Mend a sender (optional)
 // Do step05/sender first: this file shows most of its answer.
 //
 // Task
@@ -18,7 +18,7 @@
 //   ./bazelw test //tests/step05:sender_repair
 //
 // Help
-//   step05_server/README.md#sending
+//   step05_server/3-sending.md#sending
 //   ./bazelw run //:learn -- hint step05/sender_repair
 
 // Sends a whole message, in as many writes as it takes.

@@ -20,7 +20,7 @@
 //   ./bazelw test //tests/step05:worker
 //
 // Help
-//   step05_server/README.md#the-workers
+//   step05_server/6-many-connections.md#the-workers
 //   ./bazelw run //:learn -- hint step05/worker
 
 // A thread with an executor and a reactor of its own.

@@ -42,7 +42,7 @@ constexpr kit::Mistake kLevelTriggered{
     "a ready socket reported again and again",
     "By default epoll reports a socket at every wait, for as long as it is ready. Watch it "
     "edge-triggered, with EPOLLET.",
-    "step05_server/README.md#epoll"};
+    "step05_server/2-sockets.md#epoll"};
 constexpr kit::Mistake kOneDirection{
     "a socket watched in only one direction",
     "`watch` replaces a descriptor's events. With a reader and a writer waiting, the latest call "

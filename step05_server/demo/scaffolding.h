@@ -1,6 +1,6 @@
 // What the small scenes stand on: a connection with both ends in hand, and a thread for tasks.
-#ifndef STEP05_SERVER_DEMO_STAGE_H_
-#define STEP05_SERVER_DEMO_STAGE_H_
+#ifndef STEP05_SERVER_DEMO_SCAFFOLDING_H_
+#define STEP05_SERVER_DEMO_SCAFFOLDING_H_
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -56,9 +56,9 @@ inline std::pair<TcpStream, TcpStream> connected_pair() {
 }
 
 /// An executor whose `run` throws if a task did.
-class Stage {
+class SceneExecutor {
  public:
-  explicit Stage(std::shared_ptr<Driver> driver = std::make_shared<Reactor>())
+  explicit SceneExecutor(std::shared_ptr<Driver> driver = std::make_shared<Reactor>())
       : executor_(std::move(driver)) {}
 
   void spawn(Async<> task, std::string_view name) {
@@ -79,4 +79,4 @@ class Stage {
 
 }  // namespace rt::scenes
 
-#endif  // STEP05_SERVER_DEMO_STAGE_H_
+#endif  // STEP05_SERVER_DEMO_SCAFFOLDING_H_
