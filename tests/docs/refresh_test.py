@@ -130,6 +130,12 @@ class CodeTest(Scratch):
         self.assertTrue(code.endswith("  // ... yours to write ...\n};\n"), code)
         self.assertNotIn("secret", code)
 
+    def test_the_link_to_an_answer_says_so_and_offers_the_starter(self) -> None:
+        self.put("step01_a/map.h", HEADER)
+        warning = "shows the answer. [Its starter](step01_a/exercises/map.h)"
+        self.assertIn(warning, self.filled("code step01_a/map.h symbol=Box"))
+        self.assertNotIn("starter", self.filled("code a.h symbol=Box"))
+
     def test_selections(self) -> None:
         inner = "if (true) {\n  work();\n}\n"
         for options, expected in {

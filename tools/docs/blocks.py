@@ -86,9 +86,12 @@ class Code(Filler):
     def fill(self) -> Fresh:
         path = self.root / self.words.name
         lines = excerpt.cut(project.read(path), self.words)
-        source = f"<sub>From [{self.words.name}]({self.link(path)})</sub>"
+        source = f"From [{self.words.name}]({self.link(path)})"
+        if exercise := project.answered_by(self.root, path):
+            starter = self.link(self.root / exercise.file)
+            source += f", which shows the answer. [Its starter]({starter}) doesn't."
         language = _LANGUAGES.get(path.name) or _LANGUAGES.get(path.suffix, "text")
-        return self.exactly([*markdown.fence(language, lines), source, ""])
+        return self.exactly([*markdown.fence(language, lines), f"<sub>{source}</sub>", ""])
 
 
 class ExerciseBox(Filler):

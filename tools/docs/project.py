@@ -81,3 +81,12 @@ def exercise(root: Path, name: str) -> Exercise:
     if name not in known:
         raise DocsError(f"tools/exercises.bzl has no exercise {name!r}; names look like step03/map")
     return known[name]
+
+
+def answered_by(root: Path, path: Path) -> Exercise | None:
+    """The exercise that a file gives away: as its reference, or as an answer to test its check."""
+    for each in exercises(root).values():
+        tried = (root / "tests" / each.step / kind / each.name for kind in ("right", "wrong"))
+        if path == root / each.folder / f"{each.name}.h" or path.parent in tried:
+            return each
+    return None
