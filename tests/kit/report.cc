@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "tests/kit/coroutine_traps.h"
 #include "tests/kit/explorer/plan.h"
 #include "tests/kit/explorer/story.h"
 #include "tests/kit/journal.h"
@@ -69,6 +68,7 @@ bool may_be_a_trap(const Mistake& mistake) {
 
 }  // namespace
 
+// Declared in coroutine_traps.h. Including that here would call it in every check.
 bool mention_coroutine_traps() { return mentions_traps = true; }
 
 std::string_view take_line(std::string_view& text) {
