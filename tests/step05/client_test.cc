@@ -11,6 +11,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -266,7 +267,7 @@ TEST(Client, HasOverAThousandUnderWayTogether) {
 TEST(Client, NumbersARequestAfterBillionsOfOthers) {
   constexpr std::int64_t kStarted = 0x1'8001'0105;
   Trial trial(kStarted + 1);
-  trial.executor.block_on(timeout(1ms, answer::send_in_turn(trial.config, kStarted)));
+  std::ignore = trial.executor.block_on(timeout(1ms, answer::send_in_turn(trial.config, kStarted)));
   // Only the numbers that a narrow type gives: an answer may keep its count elsewhere.
   for (const std::int64_t cut : {0x8001'0105LL - (1LL << 32), 0x8001'0105LL, 0x105LL, 0x5LL}) {
     for (const ScriptedSocket& socket : trial.network.sockets()) {
