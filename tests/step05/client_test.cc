@@ -35,6 +35,9 @@ constexpr kit::Mistake kHiddenFailure{
     "Every request is recorded once: with the greeting, or with the first thing that went wrong."};
 constexpr kit::Mistake kWrongRequests{
     "wrong requests", "Each request number is sent once, on a connection of its own."};
+constexpr kit::Mistake kNumberTakenTwice{"a request number taken twice",
+                                         "Other tasks run at every `co_await`. Take a number and "
+                                         "count it in one step, before you wait."};
 constexpr kit::Mistake kOneByOne{
     "requests that wait for each other",
     "As many requests are under way as `at_once` allows. Spawn every task before awaiting any."};
@@ -100,8 +103,10 @@ struct Trial : private BusyPort, kit::VirtualWorld {
     };
     network.on_connect([this](ScriptedSocket& socket, std::uint16_t port) {
       kit::expect_equal(port, config.port, "the port that the client connects to");
-      kit::expect(std::ssize(network.sockets()) <= config.requests, kWrongRequests,
-                  "The client opens more connections than it has requests.");
+      if (std::ssize(network.sockets()) > config.requests) {
+        expect_no_request_twice();
+        kit::fail(kWrongRequests, "The client opens more connections than it has requests.");
+      }
       socket.limit_writes(16);
       server(socket, network.sockets().size() - 1);
     });
@@ -135,7 +140,20 @@ struct Trial : private BusyPort, kit::VirtualWorld {
     return tally;
   }
 
+  void expect_no_request_twice() {
+    std::set<std::string> sent;
+    for (const ScriptedSocket& socket : network.sockets()) {
+      const IoResult<Data> request = deserialize(socket.written());
+      if (!request || sent.insert(socket.written()).second) continue;
+      kit::fail(kNumberTakenTwice,
+                "Two connections carried " + describe(*request) +
+                    ". If a request is counted only after its co_await, another task takes the "
+                    "same number meanwhile.");
+    }
+  }
+
   void expect_each_request_sent() {
+    expect_no_request_twice();
     std::set<std::string> sent;
     for (const ScriptedSocket& socket : network.sockets()) sent.insert(socket.written());
     for (std::int64_t i = 0; i < config.requests; ++i) {
