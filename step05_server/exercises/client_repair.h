@@ -2,21 +2,23 @@
 // Do step05/client first: this file shows most of its answer.
 //
 // Task
-//   Against a healthy server this client looks perfect. Against a busy one it freezes, and not even
-//   its timeouts fire. And when requests fail, its tally says that none did. Mend the freeze first,
-//   and then every place where a failure gets lost.
+//   Against a healthy server this client looks perfect. Against one in trouble it has more than one
+//   fault. Run the check, mend what it shows, and run it again.
 //
 //   g++ 12 miscompiles some coroutines. Never `co_await` in the condition of an `if`, and name
 //   aggregates and lambdas first, on a line before the `co_await`. See
 //   step04_executor/README.md#the-g-12-traps.
 //
 // Contract
-//   - No poll blocks. Connect with `TcpStream::connect`.
-//   - `send_data` gives the first error of its connect, send or read, unchanged. A reply other than
-//     `kGreeting` is `not_a_greeting`.
-//   - Every request's result goes to `run->record` once. One that ran out of time is
-//     `no_reply_in_time()`.
-//   - All else stays as it is: the requests overlap, and each has one timeout.
+//   - `send_data` connects with `TcpStream::connect`, sends the serialized `data`, and reads the
+//     reply to its end. It gives the first error unchanged. A reply other than `kGreeting` is
+//     `not_a_greeting`.
+//   - Each `request_number(i)`, from 0 up to but not including `config.requests`, is sent once,
+//     whatever becomes of the others. Its result goes to `run->record` once.
+//   - Each request has one `config.timeout`, from its connect to the end of its reply. When that
+//     runs out, its result is `no_reply_in_time()`.
+//   - `tasks` requests are under way together, for as long as that many are left.
+//   - `run_client` gives the tally once every request is in it.
 //
 // Check
 //   ./bazelw test //tests/step05:client_repair

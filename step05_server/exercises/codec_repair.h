@@ -2,9 +2,9 @@
 // Do step05/codec first: this file shows most of its answer.
 //
 // Task
-//   This `Decoder` reads every honest request correctly. Yet ten bytes from a stranger can make it
-//   ask for more memory than the machine has. Run the check, read what it reports, and mend the
-//   fault. You may change the members.
+//   This `Decoder` reads every honest request correctly. Yet one stranger can bring down a server
+//   that uses it. Run the check, read what it reports, and mend the fault. You may change the
+//   members.
 //
 // Contract
 //   - A request is `field1` in 4 bytes, `field2` in 2, the size of `field3` in 4, and then the

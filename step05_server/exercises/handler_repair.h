@@ -2,22 +2,24 @@
 // Do step05/handler first: this file shows most of its answer.
 //
 // Task
-//   This handler serves every client that behaves. But one that connects and says nothing keeps its
-//   socket for ever, and enough of those leave the server with no descriptors. Find every wait that
-//   a client can stretch without end, and give it a deadline.
+//   This handler serves every client that behaves. Yet a server that uses it runs out of
+//   descriptors after a while. Run the check, and mend the fault wherever it occurs.
 //
 //   g++ 12 miscompiles some coroutines. Never `co_await` in the condition of an `if`, and name
 //   aggregates and lambdas first, on a line before the `co_await`. See
 //   step04_executor/README.md#the-g-12-traps.
 //
 // Contract
-//   - The whole request has one `config.timeout` in which to arrive, however it is split. The delay
-//     is no part of that.
-//   - When the time is up, `reply` with `refusal(kTimedOut, stream.input(), config)`, shut down
-//     writing, and end right after that.
-//   - A client that is refused for another cause gets one more `config.timeout` in which to stop
-//     sending.
-//   - All else stays as it is: the greeting, the refusals and the log.
+//   - A good request, of at most `config.max_bytes` of text, is logged as `"Received message: "`
+//     and its `describe`, unless `config.log` is empty. After `config.delay`, `greet` it.
+//   - Any other client gets `refusal(cause, stream.input(), config)`, with no delay and no
+//     greeting. `refusal` does the logging, so call it once.
+//   - The whole request has one `config.timeout` in which to arrive. The delay is no part of that.
+//     When the time is up, the cause is `kTimedOut`, and right after the reply the handler shuts
+//     down writing and ends.
+//   - After any other refusal, shut down writing and `discard_input`, for at most one more
+//     `config.timeout`.
+//   - Nothing that a client does makes the handler throw.
 //
 // Check
 //   ./bazelw test //tests/step05:handler_repair

@@ -2,8 +2,8 @@
 // Do step05/sender first: this file shows most of its answer.
 //
 // Task
-//   This `TcpSender` delivers a greeting perfectly, and turns a large message into a much larger
-//   one. Run the check, read the steps that it lists, and mend the fault. You may add members.
+//   This `TcpSender` delivers a greeting perfectly, but not every message. Run the check, read the
+//   steps that it lists, and mend the fault. You may add members.
 //
 // Contract
 //   - The peer gets every byte once and in order. A write may take any part of what it is offered.
