@@ -38,7 +38,7 @@ class [[nodiscard]] TcpReceiver {
 
  private:
   Poll<Output> advance(Context& cx) {
-    // [exercise] Call `poll_read` until the end, or it is Pending, or something is wrong.
+    // [exercise] Be Ready once the reply has ended, or something is wrong with it.
     std::array<char, kReadBytes> buffer;
     while (true) {
       auto poll = stream_->poll_read(cx, buffer);

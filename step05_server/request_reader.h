@@ -31,7 +31,7 @@ class [[nodiscard]] RequestReader {
 
  private:
   Poll<Output> advance(Context& cx) {
-    // [exercise] Feed what `poll_read` gives to the decoder, until one of them decides.
+    // [exercise] Be Ready once the request is whole, or can never be.
     // On the stack, not a member: all of a thread's connections share this one
     // buffer, where 15,000 of their own would take 234 MiB.
     std::array<char, kReadBytes> buffer;

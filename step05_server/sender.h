@@ -29,7 +29,7 @@ class [[nodiscard]] TcpSender {
 
  private:
   Poll<Output> advance(Context& cx) {
-    // [exercise] Call `poll_write` until all is sent, or it is Pending, or it fails.
+    // [exercise] Be Ready once the stream has taken every byte, or has failed.
     while (sent_ < bytes_.size()) {
       auto poll = stream_->poll_write(cx, std::string_view(bytes_).substr(sent_));
       if (poll.is_pending()) return Pending{};

@@ -65,7 +65,7 @@ class [[nodiscard]] TcpReceiver {
 
  private:
   Poll<Output> advance(Context& cx) {
-    // TODO: Call `poll_read` until the end, or it is Pending, or something is wrong.
+    // TODO: Be Ready once the reply has ended, or something is wrong with it.
     rt::not_started();
   }
 

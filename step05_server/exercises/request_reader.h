@@ -56,7 +56,7 @@ class [[nodiscard]] RequestReader {
 
  private:
   Poll<Output> advance(Context& cx) {
-    // TODO: Feed what `poll_read` gives to the decoder, until one of them decides.
+    // TODO: Be Ready once the request is whole, or can never be.
     rt::not_started();
   }
 

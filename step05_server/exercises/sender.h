@@ -53,7 +53,7 @@ class [[nodiscard]] TcpSender {
 
  private:
   Poll<Output> advance(Context& cx) {
-    // TODO: Call `poll_write` until all is sent, or it is Pending, or it fails.
+    // TODO: Be Ready once the stream has taken every byte, or has failed.
     rt::not_started();
   }
 
