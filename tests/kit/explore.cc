@@ -16,6 +16,7 @@
 #include "tests/kit/journal.h"
 #include "tests/kit/sanitizer.h"
 #include "tests/kit/test_waker.h"
+#include "tests/kit/threads.h"
 #include "tests/kit/verdict.h"
 
 namespace rt::kit {
@@ -104,6 +105,13 @@ void together(std::initializer_list<Part> parts) {
   // Or every end of a thread would let this one join it, in a schedule of its own.
   if (following()) wait_until_settled();
   for (std::thread& thread : threads) thread.join();
+}
+
+void in_one_order(const std::function<void()>& part) {
+  const bool before = following() && keep_to_one_order(true);
+  part();
+  settle();
+  if (following()) keep_to_one_order(before);
 }
 
 void let_others_in() {

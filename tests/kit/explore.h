@@ -34,6 +34,10 @@ struct Part {
 /// Runs each part on a thread of its own, and returns when all have ended.
 void together(std::initializer_list<Part> parts);
 
+/// Runs `part` of a scenario, and what other threads do until they sleep, in one order only. For
+/// the setting up and the clearing away, whose orders would multiply those that matter.
+void in_one_order(const std::function<void()>& part);
+
 /// Under the explorer, other threads may run here. For the middle of a task or a callback, where
 /// the scenario wants them to although nothing is locked.
 void let_others_in();

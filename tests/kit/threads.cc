@@ -10,6 +10,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -99,6 +100,17 @@ void hear(const trace::Event& event) {
 void settle() {
   if (following()) return explorer::wait_until_settled();
   settled_threads();
+}
+
+bool sleeps_with_a_timeout(std::optional<std::chrono::nanoseconds> left) {
+  if (!following()) {
+    return std::ranges::any_of(settled_threads(), [](const ThreadState& thread) {
+      return thread.activity == Activity::kBlockedForAWhile;
+    });
+  }
+  settle();
+  const std::optional<explorer::Time> first = explorer::time_to_first_timeout();
+  return first && (!left || std::chrono::abs(*first - *left) <= std::chrono::milliseconds(1));
 }
 
 struct Thread::State {

@@ -2,8 +2,10 @@
 #ifndef TESTS_KIT_THREADS_H_
 #define TESTS_KIT_THREADS_H_
 
+#include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +17,10 @@ namespace rt::kit {
 /// Returns once every other thread has ended or is asleep, so that nothing more happens until the
 /// caller acts. A thread that keeps running, or naps in a loop, fails the check as spinning.
 void settle();
+
+/// Settles, then says whether any thread sleeps with a timeout. Given `left`, the first timeout
+/// must also run out that far from now, to a millisecond. Only the explorer can see that.
+bool sleeps_with_a_timeout(std::optional<std::chrono::nanoseconds> left = {});
 
 /// A thread for a call that may block. The destructor joins it.
 class Thread {

@@ -84,6 +84,29 @@ TEST(Counts, EachPreemptionAllowsOneMoreChangeOfThread) {
   EXPECT_EQ(orders_of(3, 1, 2), 6);
 }
 
+TEST(Counts, APartInOneOrderAddsNone) {
+  const auto scenario = [] {
+    std::atomic<int> shared = 0;
+    const auto race = [&] { together({{"", [&] { shared = 1; }}, {"", [&] { shared = 2; }}}); };
+    in_one_order(race);
+    race();
+    in_one_order(race);
+  };
+  EXPECT_EQ(explore(scenario), 2);
+}
+
+TEST(Timeouts, TheFirstCanBeRead) {
+  explore([] {
+    std::promise<void> done;
+    const std::future<void> future = done.get_future();
+    EXPECT_FALSE(sleeps_with_a_timeout());
+    const Thread sleeper("", [&] { future.wait_for(1h); });
+    EXPECT_TRUE(sleeps_with_a_timeout(1h));
+    EXPECT_FALSE(sleeps_with_a_timeout(2h));
+    done.set_value();
+  });
+}
+
 TEST(Counts, TheLimitEndsTheSearch) {
   const Outcome outcome = outcome_of([] {
     describe({"step00/it", "it.h", ""});

@@ -266,6 +266,17 @@ bool waits_with_a_timeout(std::size_t thread) {
   return next && next->deadline;
 }
 
+std::optional<Time> time_to_first_timeout() {
+  std::optional<Time> first;
+  for (const Actor& actor : stage->actors) {
+    if (!actor.next || !actor.next->deadline) continue;
+    first = std::min(first.value_or(Time::max()), *actor.next->deadline - stage->now);
+  }
+  return first;
+}
+
+bool keep_to_one_order(bool keep) { return std::exchange(stage->one_order, keep); }
+
 Holders& holders_of(const void* lock) {
   const Unseen unseen;
   return stage->holders_of(lock);

@@ -74,6 +74,12 @@ void touch(const void* object);
 void wait_until_settled();
 bool waits_with_a_timeout(std::size_t thread);
 
+/// How long until the first of all timeouts runs out.
+std::optional<Time> time_to_first_timeout();
+
+/// Turns the search off or on, and returns the setting that it replaces.
+bool keep_to_one_order(bool keep);
+
 /// Who holds a lock: nobody, one thread some number of times, or some number of readers.
 struct Holders {
   std::optional<std::size_t> owner;

@@ -86,7 +86,7 @@ std::vector<Stage::Move> Stage::moves_after(std::size_t current) const {
 }
 
 Stage::Move Stage::choose(const std::vector<Move>& moves, std::uint64_t question, bool preempting) {
-  if (moves.size() == 1) return moves[0];
+  if (moves.size() == 1 || one_order) return moves[0];
   std::uint64_t state = question;
   for (const Actor& actor : actors) state = mix(state, actor.history);
   Run::Fork fork{};

@@ -45,6 +45,7 @@ class Stage {
   Run run;
   Time now = std::chrono::hours(24);
   std::size_t progress = 0;  // Steps that changed something.
+  bool one_order = false;    // While set, the first move is the only one.
 
  private:
   struct Object {
