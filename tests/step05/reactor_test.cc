@@ -1,34 +1,45 @@
 #include "step05_server/reactor.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <chrono>
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
 
-#include "step02_future/noop_waker.h"
 #include "tests/kit/check.h"
+#include "tests/kit/explore.h"
 #include "tests/kit/test_waker.h"
 #include "tests/kit/threads.h"
 #include "tests/step05/socket_pair.h"
 
 namespace rt::reactor_test {
 
+using namespace std::chrono_literals;
+using kit::explore;
 using kit::SocketPair;
 using kit::TestWaker;
+using kit::together;
 
 constexpr kit::Mistake kNeedlessWake{
     "a wake with no cause",
     "A waker is woken once, and only by an event of the kind it waits for."};
-constexpr kit::Mistake kTimeoutIgnored{"a park that outlasts its timeout",
-                                       "park sleeps for no longer than it is told to."};
+constexpr kit::Mistake kWrongTimeout{"a park with the wrong timeout",
+                                     "park passes its timeout to `epoll_.wait` as it is."};
+constexpr kit::Mistake kSecondWait{
+    "a park that waits twice",
+    "park waits once. A second wait swallows an unpark, or keeps the woken tasks waiting."};
 constexpr kit::Mistake kFailureUnheard{
     "a failure that wakes nobody",
     "EPOLLERR and EPOLLHUP may come alone, and they concern the reader and the writer alike."};
@@ -38,6 +49,10 @@ constexpr kit::Mistake kNumberReused{
 constexpr kit::Mistake kStaleEvent{
     "an event for a socket that is gone",
     "A batch of events is a snapshot: a socket may be forgotten before its event is handled."};
+constexpr kit::Mistake kEntryGone{"an entry used without the lock",
+                                  "Whenever the lock is free, a call may erase or move an entry. "
+                                  "Take all that you need from it under "
+                                  "one lock, and keep no reference to it."};
 constexpr kit::Mistake kLevelTriggered{
     "a ready socket reported again and again",
     "By default epoll reports a socket at every wait, for as long as it is ready. Watch it "
@@ -63,19 +78,26 @@ struct Bench {
   }
 
   void forget(int fd) const {
-    kit::step("the check calls forget(" + std::to_string(fd) + ")");
+    kit::step("calls forget(" + std::to_string(fd) + ")");
     reactor->forget(fd);
   }
 
   void look() const {
-    kit::step("the check parks with a timeout of zero");
+    kit::step("parks with a timeout of zero");
     try {
       reactor->park(Duration::zero());
     } catch (const std::out_of_range& error) {
       kit::fail(kStaleEvent, std::string("park looked up a descriptor that it doesn't know, and "
                                          "threw from ") +
                                  error.what());
+    } catch (const std::system_error& error) {
+      kit::fail(kStaleEvent, std::string("park watched a closed descriptor: ") + error.what());
     }
+  }
+
+  void unpark() const {
+    kit::step("calls unpark()");
+    reactor->unpark();
   }
 
   std::shared_ptr<Reactor> reactor = std::make_shared<Reactor>();
@@ -113,10 +135,13 @@ void reuse_number(SocketPair& old, SocketPair& fresh) {
 
 TEST(Reactor, KeepsToItsTimeout) {
   const Bench bench;
-  const kit::Suspect suspect(kTimeoutIgnored, "No event comes, and park was given a timeout.");
+  const kit::Suspect suspect(kWrongTimeout, "No event comes, and park was given a timeout.");
   bench.look();
-  kit::step("the check parks for 1 ms");
-  bench.reactor->park(std::chrono::milliseconds(1));
+  kit::step("parks for 0.9 ms");
+  const auto start = std::chrono::steady_clock::now();
+  bench.reactor->park(900us);
+  kit::expect(std::chrono::steady_clock::now() - start >= 900us, kWrongTimeout,
+              "park returned early, so an executor would spin until its timer is due.");
 }
 
 TEST(Reactor, WakesAReaderEachTimeItWaits) {
@@ -187,19 +212,73 @@ TEST(Reactor, WakesBothSidesFromOneEvent) {
   expect_woken(writer, "one event had both EPOLLIN and EPOLLOUT", kHalfAnEvent);
 }
 
+// As in a task that reads and writes, all the waits bring the same waker.
+TEST(Reactor, KeepsUpBothDirectionsThroughALongRun) {
+  const Bench bench;
+  const SocketPair pair;
+  const int least = 1;
+  ::setsockopt(pair.near, SOL_SOCKET, SO_SNDBUF, &least, sizeof least);
+  const TestWaker task("the task", TestWaker::Log::kWakesOnly);
+  const Waker waker = Waker::from_raw(task.raw());
+  const auto wait = [&](bool read) {
+    kit::step(read ? "the task waits to read" : "the task waits to write");
+    if (read) SocketPair::drain(pair.near);
+    if (!read) SocketPair::fill(pair.near);
+    bench.reactor->wake_when_ready(pair.near, read ? Interest::kRead : Interest::kWrite, waker);
+  };
+  for (int round = 0; round < 600; ++round) {
+    const bool read = round % 5 < 2;
+    if (round == 0 || round == 590) {  // It may move to another executor, and come back.
+      bench.forget(pair.near);
+      wait(read);
+      wait(!read);
+    }
+    (read ? make_readable : make_writable)(pair);
+    bench.look();
+    kit::expect(task.wakes() > round, kit::kLostWake, "Nothing woke the task this time.");
+    kit::expect(task.wakes() == round + 1, kNeedlessWake, "One event woke the task twice.");
+    wait(read);
+  }
+}
+
 TEST(Reactor, WakesOnlyTheSocketsThatAreReady) {
   const Bench bench;
-  const std::array<SocketPair, 6> pairs;
+  const SocketPair idle;
+  const SocketPair ready;
+  const TestWaker quiet = bench.wait(idle.near, Interest::kRead, "an idle socket's reader");
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+  // More than one batch, and the last with a number that differs from the idle one's in a high bit.
+  std::vector<int> copies(300);
+  for (int& fd : copies) fd = ::dup(ready.near);
+  const rlim_t high = std::bit_floor(std::min<rlim_t>(limit.rlim_max - idle.near - 1, 65'536));
+  copies.push_back(::fcntl(ready.near, F_DUPFD, idle.near + static_cast<int>(high)));
   std::vector<TestWaker> wakers;
-  for (const SocketPair& pair : pairs) {
-    wakers.push_back(bench.wait(pair.near, Interest::kRead, "waker " + std::to_string(pair.near)));
+  wakers.reserve(copies.size());
+  for (const int fd : copies) {
+    wakers.push_back(bench.wait(fd, Interest::kRead, "waker " + std::to_string(fd)));
   }
-  for (const int i : {0, 2, 4}) make_readable(pairs.at(i));
+  kit::step("a byte arrives on each but the first");
+  SocketPair::send(ready.far, "x");
+  for (int batch = 0; batch < 3; ++batch) bench.look();
+  expect_quiet(quiet, "only other sockets are ready");
+  for (const TestWaker& waker : wakers) expect_woken(waker, "its socket has a byte to read");
+  for (const int fd : copies) {
+    bench.reactor->forget(fd);
+    ::close(fd);
+  }
+}
+
+TEST(Reactor, SharesNothingWithAnotherReactor) {
+  const Bench bench;
+  const SocketPair pair;
+  const TestWaker reader = bench.wait(pair.near, Interest::kRead, "the reader");
+  Bench().forget(pair.near);
+  make_readable(pair);
   bench.look();
-  for (const int i : {0, 2, 4}) {
-    expect_woken(wakers.at(i), "its socket has a byte to read");
-    expect_quiet(wakers.at(i + 1), "only other sockets are ready");
-  }
+  expect_woken(reader, "only another reactor was told to forget its socket");
 }
 
 // Of a pipe, Linux reports EPOLLHUP alone when the writing end closes, and EPOLLERR alone when the
@@ -276,88 +355,168 @@ TEST(Reactor, CanBeCalledFromInsideAWake) {
   expect_woken(*second, "it began to wait during waker A's wake, and a byte has arrived since");
 }
 
-// The call back comes from another thread, so a reactor that holds its lock only makes it wait.
-TEST(Reactor, ClonesAndDropsWakersUnlocked) {
-  const Bench bench;
-  const SocketPair pair;
-  const SocketPair other;
-  bool locked = false;
-  std::optional<kit::Thread> closer;
-  const auto call_back = [&] {
-    closer.emplace("forget()", [&] { bench.reactor->forget(other.near); });
-    if (!closer->done()) locked = true;
-  };
-  const TestWaker first("waker A", TestWaker::Log::kWakesOnly);
-  const Waker waker = Waker::from_raw(first.raw());
-  first.on_next(kit::Call::kClone, call_back);
-  bench.reactor->wake_when_ready(pair.near, Interest::kRead, waker);
-  closer.reset();
-  first.on_next(kit::Call::kDrop, call_back);
-  const TestWaker second = bench.wait(pair.near, Interest::kRead, "waker B");
-  closer.reset();
-  first.on_next(kit::Call::kDrop, [] {});
-  second.on_next(kit::Call::kDrop, call_back);
-  bench.forget(pair.near);
-  closer.reset();
-  if (locked) {
-    kit::remark(
-        "Clone and drop wakers outside the lock: a last drop may destroy a socket, whose call to "
-        "forget would deadlock.");
+TEST(Reactor, KeepsWaitsThatBeginInsideAWake) {
+  for (const Interest interest : {Interest::kRead, Interest::kWrite}) {
+    const bool read = interest == Interest::kRead;
+    const Bench bench;
+    const SocketPair pair;
+    const SocketPair other;
+    const int high = ::fcntl(other.near, F_DUPFD, 500);  // A table of descriptors has to grow.
+    SocketPair::fill(pair.near);
+    const TestWaker first = bench.wait(pair.near, Interest::kRead, "the reader");
+    const TestWaker second = bench.wait(pair.near, Interest::kWrite, "the writer");
+    std::optional<TestWaker> next;
+    const auto wait_again = [&] {
+      if (next) return;
+      bench.wait(high, Interest::kRead, "another reader");
+      if (read) SocketPair::drain(pair.near);
+      if (!read) SocketPair::fill(pair.near);
+      next = bench.wait(pair.near, interest, "the next waker");
+    };
+    first.on_next(kit::Call::kWake, wait_again);
+    second.on_next(kit::Call::kWake, wait_again);
+    make_readable(pair);
+    make_writable(pair);
+    const kit::Suspect suspect(kEntryGone, "The first wake began two new waits.");
+    bench.look();
+    (read ? make_readable : make_writable)(pair);
+    bench.look();
+    expect_woken(next.value(), "it began to wait during a wake, and its socket is ready");
+    bench.forget(high);
+    ::close(high);
   }
 }
 
-TEST(Reactor, SleepsUntilAnEventOrAnUnpark) {
-  for (const auto timeout : {std::optional<Duration>(), {std::chrono::hours(1)}}) {
+TEST(Reactor, SurvivesAForgetBetweenTheTwoWakesOfOneEvent) {
+  const Bench bench;
+  SocketPair pair;
+  SocketPair::fill(pair.near);
+  const TestWaker reader = bench.wait(pair.near, Interest::kRead, "the reader");
+  const TestWaker writer = bench.wait(pair.near, Interest::kWrite, "the writer");
+  const auto close = [&] {
+    if (pair.near >= 0) bench.forget(pair.near);
+    SocketPair::close(pair.near);
+  };
+  reader.on_next(kit::Call::kWake, close);
+  writer.on_next(kit::Call::kWake, close);
+  make_readable(pair);
+  make_writable(pair);
+  const kit::Suspect suspect(kEntryGone, "The first wake closed the socket.");
+  bench.look();
+}
+
+// The call back comes from another thread, so a reactor that holds its lock only makes it wait.
+TEST(Reactor, RunsNoWakersCodeUnderItsLock) {
+  const auto scenario = [] {
     const Bench bench;
-    {
-      const kit::Thread parker("park()", [&] { bench.reactor->park(timeout); });
-      parker.expect_blocked(kit::kSpinning, "park returned, although no socket is watched.");
-      kit::step("the check calls unpark()");
-      bench.reactor->unpark();
-      parker.expect_done(kit::kLostWake, "park sleeps on after unpark.");
-    }
     const SocketPair pair;
     const SocketPair other;
-    const TestWaker reader = bench.wait(pair.near, Interest::kRead, "the reader");
-    bench.wait(other.near, Interest::kRead, "another reader");
-    bench.look();  // A reactor that watches both directions from the start hears "writable" once.
-    {
-      const kit::Thread parker("park()", [&] { bench.reactor->park(timeout); });
-      parker.expect_blocked(kLevelTriggered,
-                            "park returned, although nothing new had happened. The sockets have "
-                            "room to write, as they had before.");
+    std::array<std::optional<kit::Thread>, 7> closers;
+    std::size_t calls = 0;
+    const auto is_locked = [&] {
+      const auto forget = [&] { bench.reactor->forget(other.near); };
+      return !closers.at(calls++).emplace("forget()", forget).done();
+    };
+    const auto advise = [&] {
+      if (!is_locked()) return;
+      kit::remark(
+          "Clone and drop wakers outside the lock: a last drop may destroy a socket, whose call to "
+          "forget would deadlock.");
+    };
+    const auto insist = [&] {
+      kit::expect(!is_locked(), kit::kWakeUnderLock, "forget can't get in during a wake.");
+    };
+    const auto wait = [&](Interest interest, const char* name) {
+      const TestWaker waker = bench.wait(pair.near, interest, name);
+      waker.on_next(kit::Call::kDrop, advise);
+      waker.on_next(kit::Call::kWake, insist);
+    };
+    const TestWaker first("waker A", TestWaker::Log::kWakesOnly);
+    first.on_next(kit::Call::kClone, advise);
+    bench.reactor->wake_when_ready(pair.near, Interest::kRead, Waker::from_raw(first.raw()));
+    first.on_next(kit::Call::kDrop, advise);
+    wait(Interest::kRead, "waker B");
+    wait(Interest::kWrite, "waker C");
+    make_readable(pair);
+    bench.look();
+    SocketPair::drain(pair.near);
+    wait(Interest::kRead, "waker D");
+    bench.forget(pair.near);
+  };
+  explore([&] { kit::in_one_order(scenario); });
+}
+
+TEST(Reactor, SleepsUntilAnEventOrAnUnpark) {
+  for (const std::optional<Duration> timeout : {std::optional<Duration>(), {1h + 250ms}}) {
+    const auto scenario = [timeout] {
+      const Bench bench;
+      const auto park = [&] { bench.reactor->park(timeout); };
+      const auto expect_asleep = [&](const kit::Thread& parker, const kit::Mistake& mistake) {
+        kit::expect(!parker.done(), mistake, "park returned, although nothing new had happened.");
+        kit::expect(kit::sleeps_with_a_timeout(timeout) == timeout.has_value(), kWrongTimeout,
+                    "park doesn't sleep for the time that it was given.");
+      };
+      {
+        const kit::Thread parker("park()", park);
+        expect_asleep(parker, kit::kSpinning);
+        bench.unpark();
+        parker.expect_done(kit::kLostWake, "park sleeps on after unpark.");
+      }
+      const SocketPair pair;
+      const SocketPair other;
+      const TestWaker reader = bench.wait(pair.near, Interest::kRead, "the reader");
+      bench.wait(other.near, Interest::kRead, "another reader");
+      bench.look();  // A reactor that watches both directions from the start hears "writable" once.
+      const kit::Thread parker("park()", park);
+      expect_asleep(parker, kLevelTriggered);
       const kit::Thread forgetter("forget()", [&] { bench.forget(other.near); });
       forgetter.expect_done(kAsleepWithLock, "forget can't get in while another thread is parked.");
       make_readable(pair);
-      parker.expect_done(kit::kLostWake, "park sleeps on, although a socket is ready.");
+      kit::settle();
       expect_woken(reader, "its socket has a byte to read");
-    }
-    SocketPair::drain(pair.near);
-    const kit::Thread parker("park()", [&] { bench.reactor->park(timeout); });
-    kit::settle();
-    kit::step("the check calls unpark()");
-    bench.reactor->unpark();
-    parker.expect_done(kit::kLostWake, "park sleeps on after unpark.");
+      parker.expect_done(kSecondWait, "park sleeps on, although it has woken the reader.");
+    };
+    explore([&] { kit::in_one_order(scenario); });
   }
 }
 
 TEST(Reactor, SleepsThoughASocketThatNobodyWaitsForIsReady) {
-  const Bench bench;
-  SocketPair pair;
-  SocketPair::fill(pair.near);
-  bench.wait(pair.near, Interest::kRead, "the reader");
-  bench.wait(pair.near, Interest::kWrite, "the writer");
-  kit::step("the peer closes, and the woken tasks are busy with something else");
-  SocketPair::close(pair.far);
-  std::atomic<bool> enough = false;
-  const kit::Thread executor("the executor", [&] {
-    for (int parks = 0; parks < 100 && !enough; ++parks) bench.reactor->park(std::nullopt);
+  const auto scenario = [] {
+    const Bench bench;
+    SocketPair pair;
+    SocketPair::fill(pair.near);
+    bench.wait(pair.near, Interest::kRead, "the reader");
+    bench.wait(pair.near, Interest::kWrite, "the writer");
+    kit::step("the peer closes, and the woken tasks are busy with something else");
+    SocketPair::close(pair.far);
+    std::atomic<bool> enough = false;
+    const kit::Thread executor("the executor", [&] {
+      for (int parks = 0; parks < 5 && !enough; ++parks) bench.reactor->park(std::nullopt);
+    });
+    executor.expect_blocked(kLevelTriggered,
+                            "park returned at once five times in a row: epoll keeps reporting a "
+                            "ready socket that nobody waits for any more.");
+    enough = true;
+    bench.unpark();
+  };
+  explore([&] { kit::in_one_order(scenario); });
+}
+
+TEST(Reactor, LosesNoUnpark) {
+  explore([] {
+    const Bench bench;
+    const SocketPair pair;
+    const kit::Suspect suspect(kSecondWait, "An unpark came, and yet a park sleeps on.");
+    const TestWaker reader = bench.wait(pair.near, Interest::kRead, "the reader");
+    together({{"the executor", [&] { bench.reactor->park(std::nullopt); }},
+              {"another thread", [&] { bench.unpark(); }}});
+    bench.look();
+    reader.on_next(kit::Call::kWake, [&] { bench.unpark(); });
+    make_readable(pair);
+    bench.look();
+    kit::step("parks with no timeout");
+    bench.reactor->park(std::nullopt);
   });
-  executor.expect_blocked(kLevelTriggered,
-                          "park returned at once 100 times in a row: epoll keeps reporting a ready "
-                          "socket that nobody waits for any more.");
-  enough = true;
-  bench.reactor->unpark();
 }
 
 // The hook runs after epoll has given its batch, and before the reactor hears the first event.
@@ -391,18 +550,65 @@ TEST(Reactor, SurvivesACloseInTheMiddleOfABatch) {
   }
 }
 
-// settle() orders the threads in a way that TSan can't see, so it sees any access without the lock.
-TEST(Reactor, GuardsWhatForgetTouches) {
-  for (const bool parks : {true, false}) {
+TEST(Reactor, ASocketMayCloseAtAnyPointOfAPark) {
+  for (const bool both : {false, true}) {
+    explore([both] {
+      const Bench bench;
+      SocketPair old;
+      SocketPair fresh;
+      const SocketPair bystander;
+      const int number = old.near;
+      SocketPair::fill(old.near);
+      const TestWaker reader = bench.wait(old.near, Interest::kRead, "the reader");
+      const TestWaker writer = bench.wait(old.near, Interest::kWrite, "the writer");
+      const TestWaker other = bench.wait(bystander.near, Interest::kRead, "another reader");
+      make_readable(old);
+      if (both) make_writable(old);
+      make_readable(bystander);
+      const auto close = [&] {
+        bench.forget(number);
+        SocketPair::close(old.near);
+      };
+      const kit::Suspect suspect(kEntryGone, "One thread called forget while another parked.");
+      together({{"the executor", [&] { bench.look(); }}, {"the closer", close}});
+      kit::expect(reader.shares() + writer.shares() == 0, kit::kWakerLeaked,
+                  "The reactor still holds a waker of a descriptor that it was told to forget.");
+      expect_woken(other, "its event was in the same batch");
+      old.near = number;
+      reuse_number(old, fresh);
+      const TestWaker next = bench.wait(number, Interest::kWrite, "the new socket's writer");
+      bench.look();
+      expect_woken(next, "its socket has room", kNumberReused);
+    });
+  }
+}
+
+TEST(Reactor, SocketsMayBeForgottenAtAnyPointOfAWait) {
+  explore([] {
     const Bench bench;
     const SocketPair pair;
-    bench.reactor->wake_when_ready(pair.near, Interest::kRead, noop_waker());
-    if (parks) make_readable(pair);
-    const kit::Thread other("forget()", [&] { bench.reactor->forget(pair.near); });
-    kit::settle();
-    if (parks) bench.reactor->park(Duration::zero());
-    if (!parks) bench.reactor->wake_when_ready(pair.near, Interest::kRead, noop_waker());
-  }
+    const SocketPair other;
+    bench.wait(pair.near, Interest::kRead, "waker A");
+    const TestWaker gone = bench.wait(other.near, Interest::kRead, "another reader");
+    const SocketPair third;
+    std::optional<TestWaker> kept;
+    const auto wait = [&] {
+      bench.wait(pair.near, Interest::kRead, "waker B");
+      kept = bench.wait(third.near, Interest::kRead, "a third reader");
+    };
+    const kit::Suspect suspect(kEntryGone, "Two threads called forget while a task began to wait.");
+    together({{"the executor", wait},
+              {"one thread", [&] { bench.forget(pair.near); }},
+              {"another thread", [&] { bench.forget(other.near); }}});
+    kit::expect(gone.shares() == 0, kit::kWakerLeaked,
+                "The reactor still holds a waker of a descriptor that it was told to forget.");
+    const TestWaker latest = bench.wait(pair.near, Interest::kRead, "waker C");
+    make_readable(pair);
+    make_readable(third);
+    bench.look();
+    expect_woken(latest, "its socket has a byte to read");
+    expect_woken(*kept, "only other sockets were forgotten");
+  });
 }
 
 }  // namespace rt::reactor_test
