@@ -3,24 +3,32 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "tests/kit/check.h"
-#include "tests/kit/race.h"
+#include "tests/kit/explore.h"
 #include "tests/kit/threads.h"
 #include "tests/step05/socket_pair.h"
 
 namespace rt::worker_test {
 
+using kit::explore;
+using kit::in_one_order;
 using kit::SocketPair;
 
 constexpr kit::Mistake kNotServed{
     "a connection left waiting",
     "A worker serves every connection that it has taken, side by side, until its handler ends."};
+constexpr kit::Mistake kLeftEarly{
+    "a thread that ends before finish",
+    "`executor_.run()` returns as soon as no task is left, and a worker often has none. Give the "
+    "executor a task that lasts until finish."};
 constexpr kit::Mistake kWrongThread{"a handler on the wrong thread",
                                     "All of a worker's handlers are tasks of its one executor."};
 constexpr kit::Mistake kTakeWaits{
@@ -28,8 +36,9 @@ constexpr kit::Mistake kTakeWaits{
 constexpr kit::Mistake kWorkerLost{
     "a worker lost to one connection",
     "Whatever goes wrong with a connection costs that connection, and no other."};
-constexpr kit::Mistake kCutOff{"a finish that doesn't wait",
-                               "finish returns only when every task of the worker has ended."};
+constexpr kit::Mistake kCutOff{
+    "a finish that doesn't wait",
+    "finish returns only when every task of the worker has ended, and its thread is joined."};
 constexpr kit::Mistake kWrongLog{
     "a wrong log",
     "A worker logs each connection, and that it is sleeping when the last has ended."};
@@ -39,277 +48,333 @@ constexpr kit::Mistake kTooLate{
 constexpr kit::Mistake kUnguarded{
     "a member that two threads share unguarded",
     "take runs on the acceptor's thread, and a report on the worker's. What both touch is a "
-    "std::atomic, or has a mutex."};
+    "std::atomic that is changed in one step, or has a mutex."};
 
-/// A handler that sends back one byte. It throws if the client has left instead.
-inline Async<> echo(TcpStream stream, const ServerConfig& /*config*/) {
+constexpr std::string_view kSleeping = "One is sleeping\n";
+constexpr std::string_view kFirstServed = "One Received connection: 127.0.0.1:1\nOne is sleeping\n";
+
+/// Calls `first`, and then sends back one byte. It throws at a '!', or if the client has left.
+Async<> echo(TcpStream stream, std::function<void()> first) {
+  first();
   std::array<char, 1> byte{};
   auto read = poll_fn([&](Context& cx) { return stream.poll_read(cx, byte); });
   const IoResult<std::size_t> count = co_await read;
   if (count.value_or(0) == 0) throw std::runtime_error("the client has left");
+  if (byte[0] == '!') throw 0;  // NOLINT(*-exception-baseclass): a handler may throw anything.
   SocketPair::send(stream.fd(), {byte.data(), 1});
 }
 
 struct Client {
-  explicit Client(int port) : port(port), name("client " + std::to_string(port)) {}
+  explicit Client(int port = 1) : port(port) {}
+
+  std::string name() const { return "client " + std::to_string(port); }
 
   Connection connection() {
     return {TcpStream(Socket(std::exchange(pair.near, -1))), loopback(port)};
   }
 
-  void ask() const {
-    kit::step(name + " sends its request");
-    SocketPair::send(pair.far, "x");
+  void ask(std::string_view request = "x") const {
+    kit::step(name() + " sends its request");
+    SocketPair::send(pair.far, request);
   }
 
-  void expect_answer(const kit::Mistake& mistake, const std::string& why) const {
+  void expect_answer(const kit::Mistake& mistake, const char* why) const {
     kit::settle();
     kit::expect(SocketPair::drain(pair.far) == "x", mistake,
-                "The worker's thread has gone quiet without answering " + name + ", " + why + ".");
+                "The worker never answered " + name() + ", " + why + ".");
     char byte = 0;
     kit::expect(::read(pair.far, &byte, 1) == 0, kit::kNotDestroyed,
-                "The handler of " + name + " has ended, but its connection is still open.");
+                "The handler of " + name() + " has ended, but its connection is still open.");
   }
 
   int port;
-  std::string name;
   SocketPair pair;
 };
 
 /// A worker called One, and what it has logged.
 struct Bench {
-  explicit Bench(Handler handler = echo) {
+  Bench() {
     config.log = config.warn = [this](const std::string& line) {
-      kit::step("the log says: " + line);
+      kit::step("logs: " + line);
       const std::lock_guard lock(mutex);
       lines += line + "\n";
     };
-    worker.emplace("One", config, std::move(handler));
-    kit::settle();
   }
 
   ~Bench() {
-    const kit::Thread finisher("finish()", [&] { worker->finish(); });
-    finisher.expect_done(kit::kLostWake, "finish never returns, although no connection is open.");
+    in_one_order([&] {
+      const kit::Suspect suspect(kit::kLostWake, "finish never returns, with no connection open.");
+      owner.reset();
+    });
+  }
+
+  void start() {
+    worker = &owner.emplace("One", config, [this](TcpStream stream, const ServerConfig& given) {
+      return echo(std::move(stream), [this, &given] {
+        kit::expect(given.log != nullptr, kit::kWrongResult, "The handler didn't get `config_`.");
+        kit::expect(Current<Spawner>::find() == &worker->executor(), kWrongThread,
+                    "The handler was polled by something other than `executor_`.");
+        if (on_begin) on_begin();
+      });
+    });
+    new_lines();  // The constructor's own.
+  }
+
+  void start_idle() {
+    in_one_order([&] { start(); });
   }
 
   void take(Client& client) {
-    kit::step("the worker is given " + client.name);
-    const kit::Thread acceptor("take()", [&] { worker->take(client.connection()); });
-    acceptor.expect_done(kTakeWaits, "take has not returned.");
+    kit::step("calls take() with " + client.name());
+    const kit::Suspect suspect(kTakeWaits, "take has not returned.");
+    worker->take(client.connection());
+  }
+
+  void finish() {
+    kit::step("calls finish()");
+    worker->finish();
+    kit::step("finish() returns");
+  }
+
+  /// Spawns a task that is no handler. It calls `first`, and ends when `client` has its answer.
+  void spawn(Client& client, std::function<void()> first = [] {}) {
+    kit::step("spawns another task on the worker's executor");
+    worker->executor().spawn_detached(echo(client.connection().stream, std::move(first)),
+                                      [](const Outcome<Unit>& /*outcome*/) {});
   }
 
   /// The lines since the last call.
   std::string new_lines() {
-    kit::settle();
     const std::lock_guard lock(mutex);
     return std::exchange(lines, "");
   }
 
+  void expect_lines(std::string_view wanted, const kit::Mistake& mistake = kWrongLog) {
+    kit::settle();
+    kit::expect_equal(new_lines(), std::string(wanted), "what was just logged", mistake);
+  }
+
+  std::function<void()> on_begin;  // Each handler calls it.
   std::mutex mutex;
   std::string lines;
   ServerConfig config;
-  std::optional<Worker> worker;
+  std::optional<Worker> owner;
+  Worker* worker = nullptr;  // Tasks may not look at `owner` while it is reset.
 };
 
-TEST(Worker, SleepsUntilItIsFinished) {
-  const kit::OnTrace hook([](const trace::Event& event) {
-    kit::expect(event.kind != trace::Kind::kTimerSet, kit::kSpinning,
-                "An idle worker sets a timer, to come back and look.");
+/// Runs `test` once, on an idle worker.
+void with_a_worker(void (*test)(Bench&)) {
+  explore([test] {
+    Bench bench;
+    bench.start_idle();
+    in_one_order([&] { test(bench); });
   });
-  const Bench bench;
 }
 
-TEST(Worker, ServesAgainAfterEachSleep) {
-  Bench bench;
-  for (const int port : {1, 2, 3}) {
-    Client client(port);
-    client.ask();
-    bench.take(client);
-    client.expect_answer(kNotServed, "which came while the worker had no other");
-  }
-}
-
-Async<> note_thread(TcpStream stream, const ServerConfig& config, std::atomic<Spawner*>& executor) {
-  executor = Current<Spawner>::find();
-  co_await echo(std::move(stream), config);
-}
-
-TEST(Worker, ServesItsConnectionsSideBySideOnItsExecutor) {
-  std::atomic<Spawner*> executor = nullptr;
-  Bench bench([&](TcpStream stream, const ServerConfig& config) {
-    return note_thread(std::move(stream), config, executor);
-  });
-  Client slow(1);
-  Client quick(2);
-  for (Client* client : {&slow, &quick}) {
-    bench.take(*client);
-    kit::expect(executor != nullptr, kNotServed, "The handler has not been polled as a task.");
-    kit::expect(executor.exchange(nullptr) == &bench.worker->executor(), kWrongThread,
-                "The handler was polled by something other than `executor_`.");
-  }
-  quick.ask();
-  quick.expect_answer(kNotServed, "while client 1 takes its time");
-  slow.ask();
-  slow.expect_answer(kNotServed, "whose request has now arrived");
-}
-
-TEST(Worker, LogsConnectionsAndSleeps) {
-  Bench bench;
-  const auto expect_lines = [&](const std::string& lines) {
-    kit::expect_equal(bench.new_lines(), lines, "what was just logged", kWrongLog);
-  };
-  expect_lines("One is sleeping\n");
-  for (const int port : {1, 3}) {
-    Client first(port);
-    Client second(port + 1);
-    for (Client* client : {&first, &second}) {
-      bench.take(*client);
-      expect_lines("One Received connection: 127.0.0.1:" + std::to_string(client->port) + "\n");
+/// Sets `ended` when the next thread that gives itself a name has ended.
+kit::OnTrace watch_thread(std::atomic<bool>& ended) {
+  struct Notice {
+    std::atomic<bool>& ended;
+    ~Notice() {
+      kit::step("the worker's thread ends");
+      ended = true;
     }
-    first.ask();
-    expect_lines("");
-    second.ask();
-    expect_lines("One is sleeping\n");
-  }
+  };
+  return kit::OnTrace([&ended](const trace::Event& event) {
+    if (event.kind != trace::Kind::kThreadName) return;
+    thread_local const Notice notice{ended};
+  });
 }
 
-// take is held where it unparks the worker, which a task that is no handler wakes meanwhile.
-TEST(Worker, AHandlerMayEndBeforeTakeReturns) {
-  Client client(1);
-  Client bystander(2);
-  std::atomic<bool> taking = false;
-  const kit::OnTrace hook([&](const trace::Event& event) {
-    if (event.kind != trace::Kind::kUnpark || !taking) return;
-    trace::listener = nullptr;  // Or the worker's thread would wait for this hook.
-    kit::step("take is held up, while the worker's thread runs on");
-    SocketPair::send(bystander.pair.far, "x");
-    kit::settle();
-    kit::step("take goes on");
+TEST(Worker, SleepsBetweenConnectionsUntilItIsFinished) {
+  const auto scenario = [] {
+    std::atomic<bool> ended = false;
+    const kit::OnTrace hook = watch_thread(ended);
+    Bench bench;
+    bench.start();
+    for (const int port : {1, 2, 3}) {
+      kit::expect(!kit::sleeps_with_a_timeout(), kit::kSpinning,
+                  "An idle worker sets a timer, to come back and look.");
+      kit::expect(!ended, kLeftEarly, "work() has returned, although nobody has called finish.");
+      Client client(port);
+      client.ask();
+      bench.take(client);
+      client.expect_answer(kNotServed, "which came while it had no other");
+    }
+    const kit::Suspect suspect(kit::kLostWake, "finish never returns, with no connection open.");
+    bench.finish();
+    kit::expect(ended, kCutOff, "finish returned before the worker's thread had ended.");
+  };
+  explore([&] { in_one_order(scenario); });
+}
+
+TEST(Worker, ServesSideBySideAndLogsTheLastEnd) {
+  with_a_worker([](Bench& bench) {
+    for (const int port : {1, 3}) {
+      Client slow(port);
+      Client quick(port + 1);
+      for (Client* client : {&slow, &quick}) {
+        bench.take(*client);
+        bench.expect_lines("One Received connection: 127.0.0.1:" + std::to_string(client->port) +
+                           "\n");
+      }
+      quick.ask();
+      quick.expect_answer(kNotServed, "while an earlier client takes its time");
+      bench.expect_lines("");
+      slow.ask();
+      slow.expect_answer(kNotServed, "whose request has now arrived");
+      bench.expect_lines(kSleeping);
+    }
   });
-  Bench bench;
-  bench.worker->executor().spawn_detached(echo(bystander.connection().stream, bench.config),
-                                          [](const Outcome<Unit>& /*outcome*/) {});
-  bench.new_lines();
-  client.ask();
-  kit::step("the worker is given client 1");
-  taking = true;
-  bench.worker->take(client.connection());
-  taking = false;
-  kit::expect_equal(bench.new_lines(), "One Received connection: 127.0.0.1:1\nOne is sleeping\n",
-                    "what was just logged", kTooLate);
-  SocketPair::close(bystander.pair.far);
 }
 
 TEST(Worker, OutlivesAClientThatLeftAndAHandlerThatThrows) {
-  const kit::Suspect suspect(kWorkerLost, "A client left early, and its handler threw.");
-  Bench bench;
-  Client patient(1);
-  bench.take(patient);
-  Client hasty(2);
-  kit::step("client 2 leaves before the worker has seen it");
-  SocketPair::close(hasty.pair.far);
-  bench.take(hasty);
-  kit::expect(bench.new_lines().contains("One lost a connection to an exception"), kWrongLog,
-              "The handler of client 2 threw, and `log_exception` was not called.");
-  patient.ask();
-  patient.expect_answer(kWorkerLost, "since another client's handler threw");
-  kit::expect_equal(bench.new_lines(), "One is sleeping\n", "what was just logged", kWrongLog);
-  Client later(3);
-  later.ask();
-  bench.take(later);
-  later.expect_answer(kWorkerLost, "since an earlier client's handler threw");
+  const kit::Suspect suspect(kWorkerLost, "A handler threw.");
+  with_a_worker([](Bench& bench) {
+    Client patient(1);
+    bench.take(patient);
+    Client hasty(2);
+    kit::step("client 2 leaves before the worker has seen it");
+    SocketPair::close(hasty.pair.far);
+    bench.take(hasty);
+    kit::settle();
+    kit::expect(bench.new_lines().contains("One lost a connection to an exception"), kWrongLog,
+                "The handler of client 2 threw, and `log_exception` was not called.");
+    patient.ask();
+    patient.expect_answer(kWorkerLost, "since another client's handler threw");
+    bench.expect_lines(kSleeping);
+    Client rude(3);
+    bench.take(rude);
+    bench.expect_lines("One Received connection: 127.0.0.1:3\n");
+    kit::step("the handler of client 3 will throw an int");
+    rude.ask("!");
+    kit::settle();
+    const std::string lines = bench.new_lines();
+    kit::expect(lines.contains("to an exception") && lines.contains(kSleeping), kWrongLog,
+                "The last handler threw, so both the exception and the sleep should be logged.");
+  });
 }
 
-TEST(Worker, FinishWaitsForOpenConnections) {
-  Bench bench;
-  Client client(1);
-  bench.take(client);
-  kit::step("the check calls finish()");
-  const kit::Thread finisher("finish()", [&] { bench.worker->finish(); });
-  finisher.expect_blocked(kCutOff, "finish returned while client 1 was still being served.");
-  client.ask();
-  client.expect_answer(kCutOff, "which it took before finish was called");
-  finisher.expect_done(kit::kLostWake, "finish sleeps on, although the last connection has ended.");
-}
-
-TEST(Worker, FinishWaitsForOtherTasks) {
-  Bench bench;
-  Client client(1);
-  kit::step("the check spawns a task of its own on the worker's executor");
-  bench.worker->executor().spawn_detached(echo(client.connection().stream, bench.config),
-                                          [](const Outcome<Unit>& /*outcome*/) {});
-  const kit::Thread finisher("finish()", [&] { bench.worker->finish(); });
-  finisher.expect_blocked(kCutOff, "finish returned while that task was still waiting.");
-  client.ask();
-  finisher.expect_done(kit::kLostWake, "finish sleeps on, although the last task has ended.");
-}
-
-Async<> deal(Worker& worker, Connection connection) {
-  worker.take(std::move(connection));
-  co_return;
+TEST(Worker, FinishWaitsForOpenConnectionsAndForOtherTasks) {
+  with_a_worker([](Bench& bench) {
+    Client client(1);
+    Client other(2);
+    bench.take(client);
+    bench.spawn(other);
+    const kit::Thread finisher("finish()", [&] { bench.finish(); });
+    finisher.expect_blocked(kCutOff, "finish returned while client 1 was still being served.");
+    client.ask();
+    client.expect_answer(kCutOff, "which it took before finish was called");
+    bench.expect_lines(kFirstServed);
+    finisher.expect_blocked(kCutOff, "finish returned while the other task was still waiting.");
+    other.ask();
+    other.expect_answer(kCutOff, "whose task was spawned before finish was called");
+    finisher.expect_done(kit::kLostWake, "finish sleeps on, although the last task has ended.");
+    bench.expect_lines("");
+  });
 }
 
 // In the server, the acceptor is a task of worker One.
 TEST(Worker, TakesFromATaskOfItsOwn) {
+  with_a_worker([](Bench& bench) {
+    Client client(1);
+    Client acceptor(2);
+    client.ask();
+    bench.spawn(acceptor, [&] { bench.worker->take(client.connection()); });
+    client.expect_answer(kNotServed, "which a task on its own thread gave it");
+    bench.expect_lines(kFirstServed);
+  });
+}
+
+TEST(Worker, TakesHundredsWhileItsThreadIsBusy) {
+  std::array<Client, 300> clients;
+  std::size_t begun = 0;
+  kit::Gate all_begun;
+  kit::Gate busy;
+  kit::Gate go_on;
   Bench bench;
-  Client client(1);
-  client.ask();
-  bench.worker->executor().spawn_detached(deal(*bench.worker, client.connection()),
-                                          [](const Outcome<Unit>& /*outcome*/) {});
-  client.expect_answer(kNotServed, "which a task on the worker's own thread gave it");
-}
-
-// Each round holds up the worker's thread at the next of the locks that it takes.
-TEST(Worker, HearsOfAConnectionOrOfFinishAtAnyMoment) {
-  kit::allow_longer(2);
-  for (const bool finishes : {false, true}) {
-    bool held = true;
-    for (int point = 1; held; ++point) {
-      kit::Tripwire tripwire(point);
-      const kit::OnTrace hook([&](const trace::Event& event) {
-        if (event.kind != trace::Kind::kThreadName) return;
-        trace::listener = nullptr;  // Or the hook's own locks would add rounds.
-        tripwire.arm();
-      });
-      Client first(1);
-      Client second(2);
-      SocketPair::send(first.pair.far, "x");
-      SocketPair::send(second.pair.far, "x");
-      kit::step("a new worker starts, and is given client 1");
-      Bench bench;
-      kit::Gate go_on;
-      const kit::Thread acceptor("the acceptor", [&] {
-        bench.worker->take(first.connection());
-        go_on.wait();
-        kit::step(finishes ? "the check calls finish()" : "the worker is given client 2");
-        finishes ? bench.worker->finish() : bench.worker->take(second.connection());
-      });
-      held = tripwire.holds("the worker's thread");
-      go_on.open();
-      kit::settle();
-      tripwire.release();
-      acceptor.expect_done(kit::kLostWake,
-                           "The call came at an awkward moment, and never returns.");
-      const std::string why = "which came just as it was starting or falling asleep";
-      first.expect_answer(finishes ? kCutOff : kit::kLostWake,
-                          finishes ? "which it took just before finish was called" : why);
-      if (!finishes) second.expect_answer(kit::kLostWake, why);
-    }
-  }
-}
-
-// settle() orders the threads in a way that TSan can't see, so it sees any unguarded access.
-TEST(Worker, GuardsWhatItsTwoThreadsShare) {
-  const kit::Suspect suspect(kUnguarded, "One handler ended, and then take was called again.");
-  const ServerConfig quiet;
-  std::array clients{Client(1), Client(2)};
+  bench.on_begin = [&] {
+    if (++begun == clients.size()) all_begun.open();
+  };
+  bench.start();
+  Client other(2);
+  other.ask();
+  const kit::Suspect suspect(kNotServed, "300 connections came while a long poll was under way.");
+  bench.spawn(other, [&] {
+    busy.open();
+    go_on.wait();
+  });
+  busy.wait();
+  for (Client& client : clients) bench.take(client);
+  go_on.open();
+  all_begun.wait();
+  bench.new_lines();
   for (const Client& client : clients) client.ask();
-  Worker worker("One", quiet, echo);
-  for (Client& client : clients) {
-    worker.take(client.connection());
-    kit::settle();
+  bench.finish();
+  bench.expect_lines(kSleeping);
+}
+
+TEST(Worker, AHandlerMayEndBeforeTakeReturns) {
+  for (const bool idle : {true, false}) {
+    explore([idle] {
+      Client client;
+      client.ask();
+      Bench bench;
+      idle ? bench.start_idle() : bench.start();
+      bench.take(client);
+      client.expect_answer(kit::kLostWake, "which came as it was starting or falling asleep");
+      bench.expect_lines(kFirstServed, kTooLate);
+    });
   }
+}
+
+TEST(Worker, TakesAConnectionAtAnyPointOfAnothersEnd) {
+  explore([] {
+    Client first(1);
+    Client second(2);
+    Bench bench;
+    bench.start_idle();
+    in_one_order([&] { bench.take(first); });
+    const kit::Suspect suspect(kUnguarded, "One handler ended while take was called again.");
+    first.ask();
+    bench.worker->take(second.connection());
+    kit::settle();
+    in_one_order([&] {
+      bench.new_lines();
+      second.ask();
+      second.expect_answer(kit::kLostWake, "which came just as it was falling asleep");
+      bench.expect_lines(kSleeping, kUnguarded);
+    });
+  });
+}
+
+TEST(Worker, FinishesAtAnyPointOfItsStart) {
+  for (const bool takes : {false, true}) {
+    explore([takes] {
+      Client client;
+      client.ask();
+      Bench bench;
+      bench.start();
+      if (takes) bench.take(client);
+      const kit::Suspect suspect(kit::kLostWake, "finish came as the thread was starting.");
+      bench.finish();
+      if (takes) client.expect_answer(kCutOff, "which it took just before finish was called");
+    });
+  }
+}
+
+TEST(Worker, FinishesAtAnyPointOfTheLastConnectionsEnd) {
+  explore([] {
+    Client client;
+    Bench bench;
+    bench.start_idle();
+    in_one_order([&] { bench.take(client); });
+    client.ask();
+    const kit::Suspect suspect(kit::kLostWake, "finish came as the last connection was ending.");
+    bench.finish();
+    client.expect_answer(kCutOff, "which it took before finish was called");
+    bench.expect_lines(kFirstServed);
+  });
 }
 
 }  // namespace rt::worker_test
