@@ -50,6 +50,13 @@ std::int64_t number_after(const std::string& status, std::string_view label) {
   return start == std::string::npos ? 0 : std::strtoll(&status[start + label.size()], nullptr, 10);
 }
 
+bool is_epoll_wait(std::uint64_t number) {
+#ifdef SYS_epoll_wait
+  if (number == SYS_epoll_wait) return true;
+#endif
+  return number == SYS_epoll_pwait;
+}
+
 /// `call` is "running", or the number of a system call and its arguments.
 Activity activity_in(const std::string& call) {
   if (call.starts_with("running")) return Activity::kRunning;
@@ -61,10 +68,11 @@ Activity activity_in(const std::string& call) {
     next = end;
   }
   const std::uint64_t number = words[0];
-  const std::uint64_t futex_timeout = words[4];
+  const std::uint64_t timeout = words[4];  // Of a futex, and of epoll.
   if (number == SYS_nanosleep || number == SYS_clock_nanosleep) return Activity::kNapping;
+  if (is_epoll_wait(number) && static_cast<int>(timeout) >= 0) return Activity::kBlockedForAWhile;
   if (number != SYS_futex) return Activity::kWaiting;
-  return futex_timeout == 0 ? Activity::kBlocked : Activity::kBlockedForAWhile;
+  return timeout == 0 ? Activity::kBlocked : Activity::kBlockedForAWhile;
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ enum class Activity : std::uint8_t {
   kNapping,           // In sleep_for or the like.
   kWaiting,           // For a descriptor, or anything else outside the process.
   kBlocked,           // On a lock, a condition or a join, until another thread acts.
-  kBlockedForAWhile,  // The same, with a timeout.
+  kBlockedForAWhile,  // The same or in epoll, with a timeout.
 };
 
 struct ThreadState {
