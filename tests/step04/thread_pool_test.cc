@@ -1,9 +1,7 @@
-#include "step04_executor/thread_pool.h"
-
 #include <atomic>
 #include <chrono>
 #include <functional>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,6 +15,7 @@
 #include "tests/step04/mistakes.h"
 #include "tests/step04/nap.h"
 #include "tests/step04/polled.h"
+#include "tests/step04/thread_pool_adapter.h"
 
 namespace rt::step04::thread_pool_test {
 
@@ -50,7 +49,8 @@ void set_timer(Duration wait, const Waker& waker = noop_waker()) {
 class Bench {
  public:
   explicit Bench(int threads) {
-    in_one_order([&] { spawner_ = &pool.emplace(threads, clock); });
+    in_one_order([&] { pool = answer::make_pool(threads, clock); });
+    spawner_ = pool.get();
   }
 
   ~Bench() {
@@ -95,7 +95,7 @@ class Bench {
   }
 
   kit::VirtualClock clock;
-  std::optional<ThreadPool> pool;
+  std::shared_ptr<Spawner> pool;
 
  private:
   void begin() {
@@ -156,7 +156,7 @@ TEST(ThreadPool, HearsOfATaskOnItsWayToADoze) {
 TEST(ThreadPool, HearsOfTheStopOnItsWayToADoze) {
   explore([] {
     const kit::Suspect suspect(kit::kLostWake, kOneLock);
-    const ThreadPool pool(1);
+    const auto pool = answer::make_pool(1, real_clock());
     kit::step("destroys the pool");
   });
 }

@@ -1,5 +1,3 @@
-#include "step05_server/reactor.h"
-
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -22,6 +20,7 @@
 #include "tests/kit/explore.h"
 #include "tests/kit/test_waker.h"
 #include "tests/kit/threads.h"
+#include "tests/step05/reactor_adapter.h"
 #include "tests/step05/socket_pair.h"
 
 namespace rt::reactor_test {
@@ -100,7 +99,7 @@ struct Bench {
     reactor->unpark();
   }
 
-  std::shared_ptr<Reactor> reactor = std::make_shared<Reactor>();
+  std::shared_ptr<IoDriver> reactor = answer::make_reactor();
 };
 
 void make_readable(const SocketPair& pair) {
@@ -568,6 +567,7 @@ TEST(Reactor, ASocketMayCloseAtAnyPointOfAPark) {
       const auto close = [&] {
         bench.forget(number);
         SocketPair::close(old.near);
+        kit::step("has closed the socket");
       };
       const kit::Suspect suspect(kEntryGone, "One thread called forget while another parked.");
       together({{"the executor", [&] { bench.look(); }}, {"the closer", close}});

@@ -1,11 +1,9 @@
-#include "step05_server/worker.h"
-
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -15,6 +13,7 @@
 #include "tests/kit/explore.h"
 #include "tests/kit/threads.h"
 #include "tests/step05/socket_pair.h"
+#include "tests/step05/worker_adapter.h"
 
 namespace rt::worker_test {
 
@@ -104,19 +103,20 @@ struct Bench {
   ~Bench() {
     in_one_order([&] {
       const kit::Suspect suspect(kit::kLostWake, "finish never returns, with no connection open.");
-      owner.reset();
+      started.worker.reset();
     });
   }
 
   void start() {
-    worker = &owner.emplace("One", config, [this](TcpStream stream, const ServerConfig& given) {
+    started = answer::start_worker(config, [this](TcpStream stream, const ServerConfig& given) {
       return echo(std::move(stream), [this, &given] {
         kit::expect(given.log != nullptr, kit::kWrongResult, "The handler didn't get `config_`.");
-        kit::expect(Current<Spawner>::find() == &worker->executor(), kWrongThread,
+        kit::expect(Current<Spawner>::find() == started.executor, kWrongThread,
                     "The handler was polled by something other than `executor_`.");
         if (on_begin) on_begin();
       });
     });
+    worker = started.worker.get();
     new_lines();  // The constructor's own.
   }
 
@@ -139,8 +139,8 @@ struct Bench {
   /// Spawns a task that is no handler. It calls `first`, and ends when `client` has its answer.
   void spawn(Client& client, std::function<void()> first = [] {}) {
     kit::step("spawns another task on the worker's executor");
-    worker->executor().spawn_detached(echo(client.connection().stream, std::move(first)),
-                                      [](const Outcome<Unit>& /*outcome*/) {});
+    started.executor->spawn_detached(echo(client.connection().stream, std::move(first)),
+                                     [](const Outcome<Unit>& /*outcome*/) {});
   }
 
   /// The lines since the last call.
@@ -158,8 +158,8 @@ struct Bench {
   std::mutex mutex;
   std::string lines;
   ServerConfig config;
-  std::optional<Worker> owner;
-  Worker* worker = nullptr;  // Tasks may not look at `owner` while it is reset.
+  answer::StartedWorker started{};
+  AnyWorker* worker = nullptr;  // Tasks may not look at the unique_ptr while it is reset.
 };
 
 /// Runs `test` once, on an idle worker.
