@@ -86,7 +86,7 @@ class Executor final : public Spawner {
 
   /// Called from any thread, the executor's own too.
   void schedule(TaskRef task) override {
-    // [exercise] Queue the task. If the executor may be asleep, unpark it.
+    // [exercise] See that the task gets its turn, even if the executor is asleep.
     std::unique_lock lock(mutex_);
     ready_.push_back(std::move(task));
     const bool was_asleep = std::exchange(asleep_, false);
@@ -97,10 +97,10 @@ class Executor final : public Spawner {
     // [end]
   }
 
-  /// One round: park, fire the timers, and run the tasks that are then ready.
+  /// One round: sleeps until there is something to do, and does it.
   void turn() {
-    // [exercise] Park in `driver_` for as long as there is nothing to do. Then `run` each
-    //   ready task. One that is woken meanwhile waits for the next turn.
+    // [exercise] Use no CPU while there is nothing to do, and keep no ready task or due
+    //   timer waiting.
     // A busy executor parks too, for no time, so that sockets still get heard.
     driver_->park(fall_asleep() ? timers().time_to_next() : Duration::zero());
     timers().fire_due();
@@ -118,7 +118,7 @@ class Executor final : public Spawner {
 
   std::shared_ptr<Driver> driver_;
   std::atomic<bool> running_ = false;
-  // [exercise: members] Declare the ready queue and what guards it.
+  // [exercise: members] Whatever the two functions need to share.
   // The test and the flag share one lock. So a task scheduled just now is either
   // seen here, or finds the flag set and unparks us.
   bool fall_asleep() {

@@ -35,6 +35,7 @@ int main(int argc, char** argv) {
           {"by-hand", "A state machine written by hand", duet_by_hand},
           {"coroutine", "The same, written by the compiler", duet_of_coroutines},
           {"await", "co_await works on any future", awaiting},
+          {"retry", "A request that works at the third try", third_time_lucky},
           {"depth", "A poll goes through every level", cost_of_depth},
           {"capture", "A lambda's captures are not in the frame", capture_and_parameter},
           {"yield", "A long computation beside an alarm", hogging},

@@ -63,15 +63,28 @@ EXERCISES = {
         _exercise("async_channel", "A channel that pushes back", "Back-pressure", threaded = True),
     ),
     "step04_executor": _sitting(
-        "README.md",
+        "1-tasks.md",
         _exercise("round_robin", "Poll every task in turn", "The round-robin executor"),
         _exercise("join_handle", "Get a task's result", "Join handles", threaded = True),
+    ) + _sitting(
+        "2-time.md",
         _exercise("timer_queue", "Keep deadlines in order", "Timers"),
         _exercise("sleep", "Wait without blocking", "Timers"),
+    ) + _sitting(
+        "3-wakes.md",
+        _exercise("executor_repair", "Mend an executor that never rests", "An executor to mend", threaded = True),
         _exercise("executor", "Poll only what was woken", "The wake-driven executor", threaded = True),
-        _exercise("executor_repair", "Mend an executor that ignores wakes", "The wake-driven executor", threaded = True),
+    ) + _sitting(
+        "4-giving-up.md",
         _exercise("timeout", "Give up in time", "Timeouts and cancellation"),
+    ) + _sitting(
+        "5-coroutines.md",
+        _exercise("retry", "Try again, as a coroutine", "Your first coroutine"),
+    ) + _sitting(
+        "6-bridge.md",
         _exercise("async", "Make co_await poll", "The co_await bridge"),
+    ) + _sitting(
+        "7-thread-pool.md",
         _exercise("thread_pool", "Many threads, one queue", "The thread pool", threaded = True),
     ),
     "step05_server": _sitting(

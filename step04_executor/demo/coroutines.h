@@ -1,4 +1,4 @@
-// Life with co_await: any future, what depth costs, and the capture that dangles.
+// Life with co_await: any future, a retry, what depth costs, and the capture that dangles.
 #ifndef STEP04_EXECUTOR_DEMO_COROUTINES_H_
 #define STEP04_EXECUTOR_DEMO_COROUTINES_H_
 
@@ -11,9 +11,12 @@
 #include "step02_future/ready.h"
 #include "step03_combinators/join.h"
 #include "step04_executor/async.h"
+#include "step04_executor/demo/giving_up.h"
 #include "step04_executor/demo/noisy.h"
 #include "step04_executor/executor.h"
+#include "step04_executor/retry.h"
 #include "step04_executor/sleep.h"
+#include "step04_executor/timeout.h"
 #include "step04_executor/yield_now.h"
 #include "tools/demo/measure.h"
 
@@ -42,6 +45,17 @@ inline Async<> await_anything() {
 }
 
 inline void awaiting() { Executor().block_on(await_anything(), "parent"); }
+
+inline void third_time_lucky() {
+  const demo::Stopwatch watch;
+  int count = 0;
+  const auto ask = [&] {
+    std::printf("Try %d starts after %.0f ms\n", ++count, watch.wall_ms());
+    return timeout(50ms, request("its connection", count < 3 ? 1h : 20ms));
+  };
+  const Result<int, TimedOut> reply = Executor().block_on(retry(5, 100ms, ask), "retry");
+  std::printf("The reply is %d, after %.0f ms\n", reply.value(), watch.wall_ms());
+}
 
 /// `depth` coroutines, each awaiting the next. The innermost is Pending `yields` times.
 inline Async<> nest(int depth, int yields) {

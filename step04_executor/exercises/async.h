@@ -20,7 +20,7 @@
 //   ./bazelw test //tests/step04:async
 //
 // Help
-//   step04_executor/README.md#the-co_await-bridge
+//   step04_executor/6-bridge.md#the-co_await-bridge
 //   ./bazelw run //:learn -- hint step04/async
 
 // `async fn` for C++: the compiler writes the state machine, and this file

@@ -5,21 +5,22 @@
 //   woken, and sleeps when there are none. A task calls `schedule` itself whenever it needs a poll.
 //
 // Contract
-//   - `schedule` queues the task and runs nothing. Any thread may call it, at any moment. A task
-//     from another thread ends the executor's park, or prevents it.
-//   - A turn begins with `driver_->park`: for zero if a task is ready, and otherwise for
-//     `timers().time_to_next()`, with no other timeout.
-//   - Then it calls `timers().fire_due()`, and `run()` on each task that is ready, oldest first,
-//     and on no other. A task that is scheduled during the park, or by a timer, may run in this
-//     turn or the next. One that is scheduled during the polls waits for the next.
-//   - Tasks, timers and the driver may all call `schedule` on the executor's own thread. There
-//     `on_own_thread()` is true and no unpark is needed, though one does no harm.
+//   - Any thread may call `schedule`, at any moment, and it runs nothing. The executor never sleeps
+//     on with a task waiting.
+//   - Tasks, timers and the driver may all call `schedule` on the executor's own thread.
+//   - Every turn begins with one park in `driver_`, so that the driver is heard however busy the
+//     tasks are. With a task ready it is for no time. Otherwise it is for just the time that
+//     `timers()` gives to the next timer, or has no limit if there is none.
+//   - A timer that is due when the park ends fires in that turn.
+//   - A turn gives each task that is ready one `run()`, oldest first. No task runs unless it was
+//     new or woken. One that is scheduled during the park, or by a timer, may run in this turn or
+//     the next. One that is scheduled during the polls waits for the next.
 //
 // Check
 //   ./bazelw test //tests/step04:executor
 //
 // Help
-//   step04_executor/README.md#the-wake-driven-executor
+//   step04_executor/3-wakes.md#the-wake-driven-executor
 //   ./bazelw run //:learn -- hint step04/executor
 
 // The executor that polls only what was woken, and sleeps when that is nothing.
@@ -111,20 +112,20 @@ class Executor final : public Spawner {
 
   /// Called from any thread, the executor's own too.
   void schedule(TaskRef task) override {
-    // TODO: Queue the task. If the executor may be asleep, unpark it.
+    // TODO: See that the task gets its turn, even if the executor is asleep.
     rt::not_started();
   }
 
-  /// One round: park, fire the timers, and run the tasks that are then ready.
+  /// One round: sleeps until there is something to do, and does it.
   void turn() {
-    // TODO: Park in `driver_` for as long as there is nothing to do. Then `run` each
-    //   ready task. One that is woken meanwhile waits for the next turn.
+    // TODO: Use no CPU while there is nothing to do, and keep no ready task or due
+    //   timer waiting.
     rt::not_started();
   }
 
   std::shared_ptr<Driver> driver_;
   std::atomic<bool> running_ = false;
-  // TODO: Declare the ready queue and what guards it.
+  // TODO: Whatever the two functions need to share.
 };
 
 }  // namespace rt

@@ -1,30 +1,29 @@
-// Exercise step04/executor_repair: Mend an executor that ignores wakes
+// Exercise step04/executor_repair: Mend an executor that never rests
 // Do step04/executor first: this file shows most of its answer.
 //
 // Task
-//   This executor gets every result right. But it polls tasks that nobody has woken, and keeps a
-//   core busy while they all wait. The needless polls hide three more faults, which show once those
-//   polls are gone.
+//   This executor keeps a core busy while all its tasks wait. It has more than one fault, and the
+//   first hides the others.
 //
-//   Mend `turn` and `schedule` in place, one change at a time, and run the check after each.
-//   Pasting in your own executor would pass, but you wouldn't see what each fault looks like.
+//   Find them from what the check reports. Make one change at a time, and run the check after each.
 //
 // Contract
-//   - `schedule` queues the task and runs nothing. Any thread may call it, at any moment. A task
-//     from another thread ends the executor's park, or prevents it.
-//   - A turn begins with `driver_->park`: for zero if a task is ready, and otherwise for
-//     `timers().time_to_next()`, with no other timeout.
-//   - Then it calls `timers().fire_due()`, and `run()` on each task that is ready, oldest first,
-//     and on no other. A task that is scheduled during the park, or by a timer, may run in this
-//     turn or the next. One that is scheduled during the polls waits for the next.
-//   - Tasks, timers and the driver may all call `schedule` on the executor's own thread. There
-//     `on_own_thread()` is true and no unpark is needed, though one does no harm.
+//   - Any thread may call `schedule`, at any moment, and it runs nothing. The executor never sleeps
+//     on with a task waiting.
+//   - Tasks, timers and the driver may all call `schedule` on the executor's own thread.
+//   - Every turn begins with one park in `driver_`, so that the driver is heard however busy the
+//     tasks are. With a task ready it is for no time. Otherwise it is for just the time that
+//     `timers()` gives to the next timer, or has no limit if there is none.
+//   - A timer that is due when the park ends fires in that turn.
+//   - A turn gives each task that is ready one `run()`, oldest first. No task runs unless it was
+//     new or woken. One that is scheduled during the park, or by a timer, may run in this turn or
+//     the next. One that is scheduled during the polls waits for the next.
 //
 // Check
 //   ./bazelw test //tests/step04:executor_repair
 //
 // Help
-//   step04_executor/README.md#the-wake-driven-executor
+//   step04_executor/3-wakes.md#an-executor-to-mend
 //   ./bazelw run //:learn -- hint step04/executor_repair
 
 // The executor that polls only what was woken, and sleeps when that is nothing.
@@ -119,7 +118,7 @@ class Executor final : public Spawner {
     ready_.push_back(std::move(task));
   }
 
-  /// One round: park, fire the timers, and run the tasks that are then ready.
+  /// One round: sleeps until there is something to do, and does it.
   void turn() {
     driver_->park(Duration::zero());
     {

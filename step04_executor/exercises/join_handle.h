@@ -24,7 +24,7 @@
 //   ./bazelw test //tests/step04:join_handle
 //
 // Help
-//   step04_executor/README.md#join-handles
+//   step04_executor/1-tasks.md#join-handles
 //   ./bazelw run //:learn -- hint step04/join_handle
 
 // The way to a spawned task's result.

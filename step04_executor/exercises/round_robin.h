@@ -3,7 +3,7 @@
 // Task
 //   Write `poll`, `run` and the destructor of the simplest executor: a queue of tasks that take
 //   turns. `task->poll()` polls a task once, and returns true if it has finished. (A task's `run`
-//   is for part 3's executor, and doesn't work here.)
+//   is for the wake-driven executor, and doesn't work here.)
 //
 // Contract
 //   - `poll` gives the task at the front one poll, woken or not, and counts that in `polls_`. A
@@ -18,7 +18,7 @@
 //   ./bazelw test //tests/step04:round_robin
 //
 // Help
-//   step04_executor/README.md#the-round-robin-executor
+//   step04_executor/1-tasks.md#the-round-robin-executor
 //   ./bazelw run //:learn -- hint step04/round_robin
 
 // The first executor: it polls every task in turn, and ignores wakes. It is

@@ -17,7 +17,7 @@
 //   ./bazelw test //tests/step04:sleep
 //
 // Help
-//   step04_executor/README.md#timers
+//   step04_executor/2-time.md#timers
 //   ./bazelw run //:learn -- hint step04/sleep
 
 // Waiting that holds up one task, not its thread.

@@ -17,7 +17,7 @@
 //   ./bazelw test //tests/step04:timeout
 //
 // Help
-//   step04_executor/README.md#timeouts-and-cancellation
+//   step04_executor/4-giving-up.md#timeouts-and-cancellation
 //   ./bazelw run //:learn -- hint step04/timeout
 
 // Gives up on a future that takes too long.
@@ -44,7 +44,9 @@ struct TimedOut {
 };
 
 /// The inner future's output, or TimedOut once `limit` has passed since its
-/// first Pending. An output that is there wins, however late the poll.
+/// first Pending. An output that is there wins, however late the poll. But a
+/// future that is Pending at that poll loses, even if it was only yielding, as a
+/// socket does after a streak of 64 calls that didn't have to wait.
 ///
 /// The poll that is Ready, or throws, destroys both the future and the deadline.
 template <class F>

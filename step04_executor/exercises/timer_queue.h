@@ -21,7 +21,7 @@
 //   ./bazelw test //tests/step04:timer_queue
 //
 // Help
-//   step04_executor/README.md#timers
+//   step04_executor/2-time.md#timers
 //   ./bazelw run //:learn -- hint step04/timer_queue
 
 // Wakers in the order of their deadlines. Only a data structure: it has no

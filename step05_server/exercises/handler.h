@@ -6,7 +6,7 @@
 //
 //   g++ 12 miscompiles some coroutines. Never `co_await` in the condition of an `if`, and name
 //   aggregates and lambdas first, on a line before the `co_await`. See
-//   step04_executor/README.md#the-g-12-traps.
+//   step04_executor/5-coroutines.md#the-g-12-traps.
 //
 // Contract
 //   - A good request, of at most `config.max_bytes` of text, is logged as `"Received message: "`

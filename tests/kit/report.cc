@@ -94,7 +94,7 @@ std::string report(const Journal& journal, const Mistake& mistake, std::string_v
     text +=
         "Note:   This may be one of the g++ 12 traps, which break correct coroutines. Never\n"
         "        co_await in the condition of an if, and name aggregates and lambdas first.\n"
-        "Reread: step04_executor/README.md#the-g-12-traps\n";
+        "Reread: step04_executor/5-coroutines.md#the-g-12-traps\n";
   }
   if (worth_rereading(mistake.section)) {
     text.append("Reread: ").append(mistake.section).append("\n");

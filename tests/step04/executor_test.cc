@@ -33,7 +33,7 @@ using namespace std::chrono_literals;
 constexpr kit::Mistake kPollWithoutWake{
     "a task polled without a wake",
     "After its first poll, a task is queued by its waker and by nothing else.",
-    "step04_executor/README.md#a-task-is-a-state-machine"};
+    "step04_executor/3-wakes.md#a-task-is-a-state-machine"};
 constexpr kit::Mistake kTimerNotFired{
     "a timer never fired",
     "Every turn calls timers().fire_due(), after its park and before its polls."};

@@ -33,7 +33,7 @@ struct ManualTimers {
     kit::expect(!timers->time_to_next(),
                 {"a timer left behind",
                  "A forgotten timer keeps its task's memory, and then wakes it for nothing.",
-                 "step04_executor/README.md#timers"},
+                 "step04_executor/2-time.md#timers"},
                 "A timer is still set, although " + why + ".");
   }
 

@@ -15,16 +15,16 @@ inline constexpr kit::Mistake kLeftEarly{
 
 inline constexpr kit::Mistake kStarvation{
     "starvation", "However busy the tasks are, timers and other events still get their turn.",
-    "step04_executor/README.md#the-wake-driven-executor"};
+    "step04_executor/3-wakes.md#the-wake-driven-executor"};
 
 inline constexpr kit::Mistake kLockHeld{
     "the queue's lock held around a wake",
     "Polls, timers and drivers all wake tasks, and a wake calls schedule(). Unlock first.",
-    "step04_executor/README.md#the-wake-driven-executor"};
+    "step04_executor/3-wakes.md#the-wake-driven-executor"};
 
 inline constexpr kit::Mistake kDeadlineMoved{
     "a deadline in the wrong place", "The deadline is fixed at the first poll, and stays there.",
-    "step04_executor/README.md#timers"};
+    "step04_executor/2-time.md#timers"};
 
 }  // namespace rt::step04
 

@@ -19,7 +19,7 @@ constexpr kit::Mistake kPollsMiscounted{"a wrong number of polls",
 constexpr kit::Mistake kNotAbandoned{
     "a task never abandoned",
     "A task and its stored waker keep each other alive. Only abandon() breaks the cycle.",
-    "step04_executor/README.md#who-owns-whom"};
+    "step04_executor/4-giving-up.md#who-owns-whom"};
 
 /// Adds `name` to `order` at each poll, and is Ready at poll number `polls`. It never wakes.
 Polled mute(char name, int polls, std::string& order) {
@@ -40,7 +40,7 @@ void poll(RoundRobinExecutor& executor) {
 TEST(RoundRobin, ReachesTheFutureOfItsTask) {
   constexpr kit::Mistake kNeverPolled{
       "a task that never got its poll()",
-      "Move the TaskRef out of the queue, and call poll() on it. A task's run() is for part 3."};
+      "Move the TaskRef out of the queue, and call poll() on it, not run()."};
   std::optional<kit::Suspect> suspect;
   RoundRobinExecutor executor;
   executor.spawn(once([&] { suspect.reset(); }));
