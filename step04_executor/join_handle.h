@@ -48,7 +48,7 @@ class JoinHandle {
   /// Sleeps until the task has ended. For plain threads only: in a task it would
   /// stop the executor that it is waiting for, so there it throws logic_error.
   T wait() {
-    // [exercise] Refuse if this thread has a `Current<Spawner>`. Otherwise block.
+    // [exercise] Give the result to a plain thread, and never block an executor's.
     if (Current<Spawner>::find() != nullptr) {
       throw std::logic_error("wait() inside a task would block its executor: co_await the handle");
     }
@@ -83,7 +83,7 @@ template <class T>
 template <class F>
 [[nodiscard]] std::pair<TaskRef, JoinHandle<OutputOf<F>>> make_joinable(
     F future, std::string_view name = {}) {
-  // [exercise] Call `make_task` with a report that completes what the handle polls.
+  // [exercise] However the task ends, its outcome must reach the handle.
   using T = OutputOf<F>;
   auto ends = outcome_completion<T>();
   auto report = [completer = std::move(ends.first)](Outcome<T> outcome) mutable {

@@ -30,7 +30,7 @@ class RoundRobinExecutor {
     if (Current<Timers>::find() == timers_.get()) {
       abort_with("a RoundRobinExecutor was destroyed by its own task");
     }
-    // [exercise] Call `abandon` on each. Letting go isn't enough: a future may own its own waker.
+    // [exercise] No future may survive. Letting go isn't enough: one may own its own waker.
     while (!polling_.empty()) {
       const TaskRef task = std::move(polling_.front());
       polling_.pop_front();

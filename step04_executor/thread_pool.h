@@ -57,7 +57,7 @@ class ThreadPool final : public Spawner {
   }
 
   void schedule(TaskRef task) override {
-    // [exercise] Queue the task, and wake a thread for it.
+    // [exercise] The task must not wait while a thread dozes.
     const std::lock_guard lock(mutex_);
     ready_.push_back(std::move(task));
     wake_one();
@@ -66,8 +66,8 @@ class ThreadPool final : public Spawner {
 
   /// Waits for a ready task, and fires timers meanwhile. Empty once stopping.
   TaskRef next_task() {
-    // [exercise] Loop: fire the timers, then stop, take a task or `doze`. While any thread
-    //   is idle, no timer may be late.
+    // [exercise] Use no CPU while there is no task. While any thread is idle, no timer may be
+    //   late.
     while (true) {
       timers().fire_due();  // Unlocked: its wakes call `schedule`.
       std::unique_lock lock(mutex_);

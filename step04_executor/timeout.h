@@ -47,7 +47,7 @@ class [[nodiscard]] Timeout {
 
  private:
   Poll<Output> advance(Context& cx) {
-    // [exercise] Poll the inner future and the deadline. When either is Ready, destroy both.
+    // [exercise] Whichever of the two ends first decides, and neither outlives that poll.
     // Inner first, so a future that never has to wait costs no timer.
     if (auto inner = inner_->poll(cx); inner.is_ready()) {
       destroy_both();

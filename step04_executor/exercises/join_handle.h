@@ -75,7 +75,7 @@ class JoinHandle {
   /// Sleeps until the task has ended. For plain threads only: in a task it would
   /// stop the executor that it is waiting for, so there it throws logic_error.
   T wait() {
-    // TODO: Refuse if this thread has a `Current<Spawner>`. Otherwise block.
+    // TODO: Give the result to a plain thread, and never block an executor's.
     rt::not_started();
   }
 
@@ -106,7 +106,7 @@ template <class T>
 template <class F>
 [[nodiscard]] std::pair<TaskRef, JoinHandle<OutputOf<F>>> make_joinable(
     F future, std::string_view name = {}) {
-  // TODO: Call `make_task` with a report that completes what the handle polls.
+  // TODO: However the task ends, its outcome must reach the handle.
   rt::not_started();
 }
 

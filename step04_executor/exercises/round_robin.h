@@ -54,7 +54,7 @@ class RoundRobinExecutor {
     if (Current<Timers>::find() == timers_.get()) {
       abort_with("a RoundRobinExecutor was destroyed by its own task");
     }
-    // TODO: Call `abandon` on each. Letting go isn't enough: a future may own its own waker.
+    // TODO: No future may survive. Letting go isn't enough: one may own its own waker.
     rt::not_started();
   }
 

@@ -84,14 +84,14 @@ class ThreadPool final : public Spawner {
   }
 
   void schedule(TaskRef task) override {
-    // TODO: Queue the task, and wake a thread for it.
+    // TODO: The task must not wait while a thread dozes.
     rt::not_started();
   }
 
   /// Waits for a ready task, and fires timers meanwhile. Empty once stopping.
   TaskRef next_task() {
-    // TODO: Loop: fire the timers, then stop, take a task or `doze`. While any thread
-    //   is idle, no timer may be late.
+    // TODO: Use no CPU while there is no task. While any thread is idle, no timer may be
+    //   late.
     rt::not_started();
   }
 

@@ -70,7 +70,7 @@ class [[nodiscard]] Timeout {
 
  private:
   Poll<Output> advance(Context& cx) {
-    // TODO: Poll the inner future and the deadline. When either is Ready, destroy both.
+    // TODO: Whichever of the two ends first decides, and neither outlives that poll.
     rt::not_started();
   }
 

@@ -5,8 +5,8 @@
 //   Against a healthy server this client looks perfect. Against one in trouble it has more than one
 //   fault. Run the check, mend what it shows, and run it again.
 //
-//   g++ 12 miscompiles some coroutines. Never `co_await` in the condition of an `if`, and name
-//   aggregates and lambdas first, on a line before the `co_await`. See
+//   g++ 12 miscompiles some coroutines. Give each `co_await` a statement of its own, never in a
+//   condition or in braces, and name aggregates and lambdas on a line before. See
 //   step04_executor/5-coroutines.md#the-g-12-traps.
 //
 // Contract

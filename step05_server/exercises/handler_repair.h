@@ -5,8 +5,8 @@
 //   This handler serves every client that behaves. Yet a server that uses it runs out of
 //   descriptors after a while. Run the check, and mend the fault wherever it occurs.
 //
-//   g++ 12 miscompiles some coroutines. Never `co_await` in the condition of an `if`, and name
-//   aggregates and lambdas first, on a line before the `co_await`. See
+//   g++ 12 miscompiles some coroutines. Give each `co_await` a statement of its own, never in a
+//   condition or in braces, and name aggregates and lambdas on a line before. See
 //   step04_executor/5-coroutines.md#the-g-12-traps.
 //
 // Contract

@@ -92,8 +92,9 @@ std::string report(const Journal& journal, const Mistake& mistake, std::string_v
   }
   if (may_be_a_trap(mistake)) {
     text +=
-        "Note:   This may be one of the g++ 12 traps, which break correct coroutines. Never\n"
-        "        co_await in the condition of an if, and name aggregates and lambdas first.\n"
+        "Note:   This may be one of the g++ 12 traps, which break correct coroutines. Give each\n"
+        "        co_await a statement of its own, never in a condition or in braces, and name\n"
+        "        aggregates and lambdas first.\n"
         "Reread: step04_executor/5-coroutines.md#the-g-12-traps\n";
   }
   if (worth_rereading(mistake.section)) {
