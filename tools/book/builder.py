@@ -3,6 +3,7 @@
 import argparse
 import html
 import json
+import math
 import os
 import re
 import shutil
@@ -19,6 +20,22 @@ from tools.docs.project import DocsError
 _HERE = Path(__file__).parent
 _PICTURES = (".svg", ".png", ".jpg", ".gif")
 _MARKER = ".poll-by-poll-book"  # Only a folder that has this is ever replaced.
+_ASSETS = ("book.toml", "book.css", "page.js", "search.js", "sidebar.js")
+
+
+def _box_anchor(name: str) -> str:
+    return f"exercise-{name.split('/')[-1]}"
+
+
+def _exercises_script(root: Path) -> str:
+    """What sidebar.js lists under each page."""
+    pages: dict[str, list[dict[str, str]]] = {}
+    for name, each in project.exercises(root).items():
+        if (root / each.folder / each.page).exists():
+            page = f"{each.folder}/{Path(each.page).stem.replace('README', 'index')}.html"
+            entry = {"name": each.name, "title": each.title, "anchor": _box_anchor(name)}
+            pages.setdefault(page, []).append(entry)
+    return f"const EXERCISES = {json.dumps(pages)};\n"
 
 
 def _players(root: Path, block: directives.Block) -> list[str]:
@@ -39,6 +56,7 @@ class Stage:
     def __init__(self, root: Path, folder: Path) -> None:
         self.root, self.folder = root, folder
         self.files = project.files(root)
+        self.steps = sorted(page.parent.name for page in root.glob("step*/README.md"))
         self.places: dict[Path, Path] = {}
         self.titles: dict[Path, str] = {}
 
@@ -65,19 +83,28 @@ class Stage:
         return quote(os.path.relpath(self.place(target), self.places[origin].parent))
 
     def page(self, path: Path) -> str:
-        def relink(destination: str) -> str:
+        def relink(link: markdown.Link) -> str:
+            destination = link.destination
             if markdown.is_external(destination) or destination.startswith("#"):
                 return destination
             target, anchor = links.resolve(self.root, path, destination)
             if not target.exists() or not target.is_relative_to(self.root):
                 raise DocsError(f"{path.relative_to(self.root)}: dead link {destination}")
+            if not anchor and (line := links.line_of_test(link, target)):
+                anchor = f"L{line}"
             return self.link(path, target) + (f"#{anchor}" if anchor else "")
 
         text = project.read(path)
         self.titles[path] = next(iter(markdown.headings(text)), path.stem)
         text = markdown.rewrite_links(text, relink)
-        players = [block for block in directives.parse(text) if block.kind == "player"]
-        return directives.splice(text, [(b, ["", *_players(self.root, b), ""]) for b in players])
+        changes = []
+        for block in directives.parse(text):
+            if block.kind == "player":
+                changes.append((block, ["", *_players(self.root, block), ""]))
+            elif block.kind == "exercise":
+                mark = f'<div class="exercise" id="{_box_anchor(block.words[0])}"></div>'
+                changes.append((block, ["", mark, "", *block.body]))
+        return directives.splice(text, changes)
 
     def source(self, path: Path) -> str:
         """A page for a source file or a folder, which a browser wouldn't show by itself."""
@@ -99,23 +126,34 @@ class Stage:
                 f'<div class="listing"><pre><code>{gutter}</code></pre>'
                 f'<pre><code class="{style}">{html.escape(text)}</code></pre></div>'
             )
+        if exercise := project.answered_by(self.root, path):
+            starter = self.link(path, self.root / exercise.file)
+            body = (
+                f"<p>This file gives away the exercise <code>{exercise.step}/{exercise.name}</code>."
+                f' If that is still ahead of you, read <a href="{starter}">its starter</a>.</p>'
+                f"<details><summary>Show the file, with the answer</summary>{body}</details>"
+            )
         relative = path.relative_to(self.root)
+        in_step = relative.parts[0] in self.steps
         return string.Template(project.read(_HERE / "source.html")).substitute(
+            home=f"{relative.parts[0]}/index.html" if in_step else "index.html",
             title=html.escape(str(relative)), root="../" * (len(relative.parts) - 1), body=body
         )
 
     def summary(self) -> str:
         """Stages everything, and returns the table of contents."""
         front = self.root / "README.md"
-        chapters = sorted(self.root.glob("step*/README.md"))
         sittings = project.sittings(self.root)
-        course = [
-            page
-            for chapter in chapters
-            for page in [chapter, *sittings]
-            if page.parent == chapter.parent
-        ]
-        reference = sorted(self.root.glob("docs/*.md"))
+        course = []
+        for step in self.steps:
+            course.append(self.root / step / "README.md")
+            course += [page for page in sittings if page.parent.name == step]
+        # As in the front page's table of them, which is where it links each for the last time.
+        order = {
+            links.resolve(self.root, front, link.destination)[0]: link.start
+            for link in markdown.links(project.read(front))
+        }
+        reference = sorted(self.root.glob("docs/*.md"), key=lambda p: (order.get(p, math.inf), p))
         for page in [front, *course, *reference]:
             self.place(page)
         linked = sorted(set(self.titles) - {front, *course, *reference})
@@ -160,7 +198,8 @@ def build(root: Path, destination: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         project.write(folder / "src/SUMMARY.md", Stage(root, folder / "src").summary())
-        for name in ("book.toml", "book.css", "../player/player.css", "../player/player.js"):
+        project.write(folder / "exercises.js", _exercises_script(root))
+        for name in (*_ASSETS, "../player/player.css", "../player/player.js"):
             shutil.copy(_HERE / name, folder)
         done = subprocess.run(
             [mdbook, "build", scratch], capture_output=True, text=True, check=False

@@ -43,6 +43,14 @@ def _fault(root: Path, target: Path, anchor: str) -> str | None:
     return "no heading has that anchor" + (f"; the nearest is #{nearest[0]}" if nearest else "")
 
 
+def line_of_test(link: markdown.Link, target: Path) -> int | None:
+    """Where `target` has the test that is the link's text, as in `Suite.Test`."""
+    if not (test := _TEST_NAME.fullmatch(link.code)) or not target.is_file():
+        return None
+    before, found, _ = project.read(target).partition(f"({test[1]}, {test[2]})")
+    return before.count("\n") + 1 if found else None
+
+
 def in_page(root: Path, page: Path) -> Iterator[str]:
     text, where = project.read(page), page.relative_to(root)
     for link in markdown.links(text):
@@ -53,7 +61,7 @@ def in_page(root: Path, page: Path) -> Iterator[str]:
         if fault := _fault(root, target, anchor):
             line = text.count("\n", 0, link.start) + 1
             yield f"{where}:{line}: dead link {link.destination}: {fault}"
-        elif test and target.is_file() and f"({test[1]}, {test[2]})" not in project.read(target):
+        elif test and target.is_file() and not line_of_test(link, target):
             yield f"{where}: {target.name} has no test {link.code}"
 
 

@@ -147,9 +147,9 @@ def links(text: str) -> list[Link]:
     return found
 
 
-def rewrite_links(text: str, change: Callable[[str], str]) -> str:
+def rewrite_links(text: str, change: Callable[[Link], str]) -> str:
     for link in reversed(links(text)):
-        if (changed := change(link.destination)) != link.destination:
+        if (changed := change(link)) != link.destination:
             text = text[: link.start] + changed + text[link.stop :]
     return text
 
