@@ -232,8 +232,17 @@ class SidebarTest(ReaderTest):
         self.assertEqual(each(":target + blockquote", IN_VIEW), [True])
 
     def test_the_reference_is_in_the_order_of_the_front_page(self) -> None:
-        table = re.findall(r"(?m)^\| \[.*?\]\(docs/(.*?)\.md", project.read(project.ROOT / "README.md"))
-        self.assertEqual([page.stem for page in pages() if page.parent.name == "docs" and page.parent.parent == book], table)
+        table = re.findall(
+            r"(?m)^\| \[.*?\]\(docs/(.*?)\.md", project.read(project.ROOT / "README.md")
+        )
+        self.assertEqual(
+            [
+                page.stem
+                for page in pages()
+                if page.parent.name == "docs" and page.parent.parent == book
+            ],
+            table,
+        )
 
     def test_the_marker_stays_in_view(self) -> None:
         browser.open(book / "docs/errata.html")
@@ -262,7 +271,10 @@ class SearchTest(ReaderTest):
             self.assertIn(meaning, "".join(rows))
 
     def test_a_hit_in_a_fold_out_is_shown_and_other_answers_stay_folded(self) -> None:
-        for query in ("needlessly", "processors"):  # The page has "processor", so this gets no mark.
+        for query in (
+            "needlessly",
+            "processors",
+        ):  # The page has "processor", so this gets no mark.
             self.search(query, "2-wakers")
             self.assertEqual(each("details[open]", IN_VIEW), [True])
             self.assertIn("needlessly", browser.texts("details[open]")[0])

@@ -343,7 +343,9 @@ class LinkTest(Scratch):
 
 [label]: {0}
 """
-        changed = markdown.rewrite_links(page.format("x"), lambda old: old.destination and old.destination + ".html")
+        changed = markdown.rewrite_links(
+            page.format("x"), lambda old: old.destination and old.destination + ".html"
+        )
         self.assertEqual(changed, page.format("x.html"))
 
     def test_a_destination_is_read_as_commonmark_spells_it(self) -> None:

@@ -95,8 +95,12 @@ class Browser:
         self.call("Emulation.setDeviceMetricsOverride", **size)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.call("Emulation.setEmulatedMedia", features=features)
+        self.load("Page.navigate", url=page.as_uri())
+
+    def load(self, method: str, **params: Any) -> None:
+        """Makes a call that leads to another page, and waits for that page."""
         self._loaded = False
-        self.call("Page.navigate", url=page.as_uri())
+        self.call(method, **params)
         while not self._loaded:
             self._receive()
 

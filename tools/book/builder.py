@@ -137,7 +137,9 @@ class Stage:
         in_step = relative.parts[0] in self.steps
         return string.Template(project.read(_HERE / "source.html")).substitute(
             home=f"{relative.parts[0]}/index.html" if in_step else "index.html",
-            title=html.escape(str(relative)), root="../" * (len(relative.parts) - 1), body=body
+            title=html.escape(str(relative)),
+            root="../" * (len(relative.parts) - 1),
+            body=body,
         )
 
     def summary(self) -> str:
