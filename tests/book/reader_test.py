@@ -207,9 +207,8 @@ class SourceTest(ReaderTest):
         self.assertIn(name.replace(".", ", "), line)
         self.assertEqual(each("#back, :target", IN_VIEW), [True, True])
         browser.click("#L3")
-        browser.click("#back")
-        browser.call("Page.getNavigationHistory")
-        browser.wait_until('location.pathname.endsWith("errata.html")')
+        follow("#back")
+        self.assertEqual(browser.texts("main h1"), ["Errata"])
 
     def test_in_a_tab_of_its_own_back_leads_to_the_step(self) -> None:
         browser.open(book / "step02_future/poll.h.html")

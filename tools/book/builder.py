@@ -129,7 +129,8 @@ class Stage:
         if exercise := project.answered_by(self.root, path):
             starter = self.link(path, self.root / exercise.file)
             body = (
-                f"<p>This file gives away the exercise <code>{exercise.step}/{exercise.name}</code>."
+                "<p>This file gives away the exercise "
+                f"<code>{exercise.step}/{exercise.name}</code>."
                 f' If that is still ahead of you, read <a href="{starter}">its starter</a>.</p>'
                 f"<details><summary>Show the file, with the answer</summary>{body}</details>"
             )

@@ -46,7 +46,7 @@
       frame.tabIndex = large ? 0 : -1;
       button.textContent = large ? "Fit to the page" : "Enlarge";
     };
-    const offer = () => (button.hidden = picture.naturalWidth <= frame.clientWidth);
+    const offer = () => (button.hidden = frame.clientWidth > 0.9 * picture.naturalWidth);
     picture.onclick = button.onclick = () => enlarge(!frame.matches(".large"));
     picture.onload = offer;
     atEachWidth(frame, offer);
