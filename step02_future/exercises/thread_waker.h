@@ -7,8 +7,8 @@
 //   - `wake` and `wake_by_ref` unpark the parker. `clone` and `drop` don't.
 //   - `clone` adds a share; `wake` and `drop` each give one up; `wake_by_ref` does neither.
 //   - The parker lives as long as any share does, and the last share lets it go.
-//   - Any thread may call any of the four at any time. TSan checks this, and doesn't understand
-//     `atomic_thread_fence`: use plain atomic operations, a mutex or `shared_ptr`.
+//   - Any thread may call any of the four at any time. No wake is lost, and the data is freed once,
+//     also when the last two shares go together.
 //
 // Check
 //   ./bazelw test //tests/step02:thread_waker

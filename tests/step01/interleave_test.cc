@@ -1,6 +1,5 @@
 #include "step01_threads/interleave.h"
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -11,74 +10,85 @@
 
 #include "step01_threads/job.h"
 #include "tests/kit/check.h"
+#include "tests/kit/explore.h"
 #include "tests/kit/threads.h"
 
 namespace rt::interleave_test {
+
+using kit::explore;
 
 constexpr kit::Mistake kOneAtATime{"jobs that wait their turn",
                                    "Start every thread before you join the first."};
 constexpr kit::Mistake kLeftRunning{"a job left running",
                                     "Whoever starts a thread joins it, also when a job throws."};
+constexpr kit::Mistake kSharedThread{"a job with no thread of its own",
+                                     "Every job runs on a new thread, which runs nothing else."};
 constexpr kit::Mistake kWrongException{"the wrong exception",
                                        "Rethrow what the earliest failed job in the list threw."};
 
-/// The text of what `interleave` throws.
+/// Exceptions are told apart by their types, since TSan can't see who owns one last.
+constexpr std::array kThrown{"an int", "a range_error", "a double"};
+
+[[noreturn]] void throw_kind(std::size_t kind) {
+  kit::step(std::string("a job throws ") + kThrown.at(kind));
+  if (kind == 0) throw 7;
+  if (kind == 1) throw std::range_error("boom");
+  throw 0.5;
+}
+
 std::string thrown_by(const std::vector<Job>& jobs) {
   try {
     interleave(jobs);
-  } catch (const std::range_error& error) {
-    return error.what();
-  } catch (int number) {
-    return std::to_string(number);
+  } catch (int) {
+    return kThrown[0];
+  } catch (const std::range_error&) {
+    return kThrown[1];
+  } catch (double) {
+    return kThrown[2];
+  } catch (...) {
+    return "something that no job threw";
   }
   return "nothing";
 }
 
 TEST(Interleave, RunsAllTheJobsAtOnce) {
-  constexpr int kJobs = 20;
-  std::atomic<int> started = 0;
-  kit::Gate gate;
-  const std::vector<Job> jobs(kJobs, [&] {
-    ++started;
-    gate.wait();
-  });
-  kit::step("interleave gets 20 jobs, each of which waits until the check lets it end");
-  const kit::Thread caller("interleave", [&] { interleave(jobs); });
-  kit::settle();
-  kit::expect_equal(started.load(), kJobs, "the number of jobs under way", kOneAtATime);
-  caller.expect_blocked(kLeftRunning, "interleave returned while its jobs were still running.");
-  kit::step("the jobs may end");
-  gate.open();
-  caller.expect_done(kit::kDeadlock, "Every job has ended, but interleave has not returned.");
-}
-
-TEST(Interleave, RunsEachJobOnceOnAThreadOfItsOwn) {
-  std::array<std::atomic<int>, 3> runs{};
-  std::array<std::thread::id, 3> threads{};
-  std::vector<Job> jobs;
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    jobs.emplace_back([&, i] {
-      ++runs[i];
-      threads[i] = std::this_thread::get_id();
-    });
-  }
-  interleave(jobs);
-  for (const std::atomic<int>& count : runs) {
-    kit::expect_equal(count.load(), 1, "the number of times that one job ran");
-  }
-  kit::expect(std::ranges::count(threads, std::this_thread::get_id()) == 0, kit::kWrongResult,
-              "A job ran on the caller's thread, and not on one of its own.");
-}
-
-TEST(Interleave, WaitsForTheLastJobWhicheverItIs) {
-  for (std::size_t slow = 0; slow < 3; ++slow) {
+  const auto scenario = [] {
+    std::atomic<int> started = 0;
     kit::Gate gate;
-    std::vector<Job> jobs(3, [] {});
-    jobs[slow] = [&] { gate.wait(); };
-    kit::step("interleave gets 3 jobs, of which jobs[" + std::to_string(slow) + "] is slow");
+    const std::vector<Job> jobs(3, [&] {
+      ++started;
+      gate.wait();
+    });
+    kit::step("interleave gets 3 jobs, each of which waits until the check lets it end");
     const kit::Thread caller("interleave", [&] { interleave(jobs); });
-    caller.expect_blocked(kLeftRunning, "interleave returned while a job was still running.");
+    caller.expect_blocked(kLeftRunning, "interleave returned while its jobs were still running.");
+    kit::expect_equal(started.load(), 3, "the number of jobs under way", kOneAtATime);
+    kit::step("the jobs may end");
     gate.open();
+    caller.expect_done(kit::kDeadlock, "Every job has ended, but interleave has not returned.");
+  };
+  explore(scenario, {.preemptions = 0});
+}
+
+// Only interleave orders a job's writes before the caller's reads, so TSan sees if it doesn't.
+TEST(Interleave, RunsEachJobOnceOnAThreadOfItsOwn) {
+  for (const std::size_t count : {1, 2, 3}) {
+    const auto scenario = [count] {
+      std::vector<int> runs(count);
+      std::vector<Job> jobs;
+      for (int& run : runs) {
+        jobs.emplace_back([&run, caller = std::this_thread::get_id()] {
+          thread_local int jobs_here = 0;
+          kit::expect(std::this_thread::get_id() != caller, kSharedThread,
+                      "A job ran on the caller's thread.");
+          kit::expect(++jobs_here == 1, kSharedThread, "One thread ran a second job.");
+          ++run;
+        });
+      }
+      interleave(jobs);
+      for (const int run : runs) kit::expect_equal(run, 1, "the number of times that one job ran");
+    };
+    explore(scenario, {.preemptions = count < 3 ? 2 : 1});
   }
 }
 
@@ -86,38 +96,80 @@ TEST(Interleave, TakesAnEmptyList) {
   kit::expect_equal(thrown_by({}), "nothing", "what it throws");
 }
 
-TEST(Interleave, RethrowsOnlyWhenAllHaveEnded) {
-  kit::Gate gate;
-  std::string thrown;
-  const std::vector<Job> jobs{[] { throw 7; }, [&] { gate.wait(); }};
-  kit::step("jobs[0] throws the int 7 at once, and jobs[1] is slow");
-  const kit::Thread caller("interleave", [&] { thrown = thrown_by(jobs); });
-  caller.expect_blocked(kLeftRunning, "interleave ended while a job was still running.");
-  gate.open();
-  caller.expect_done(kit::kDeadlock, "Every job has ended, but interleave has not.");
-  kit::expect_equal(thrown, "7", "what interleave throws", kWrongException);
+TEST(Interleave, WaitsForTheLastJobWhicheverItIs) {
+  for (const bool others_throw : {false, true}) {
+    for (std::size_t slow = 0; slow < 3; ++slow) {
+      const auto scenario = [others_throw, slow] {
+        kit::Gate gate;
+        std::vector<Job> jobs(3, [others_throw] {
+          if (others_throw) throw_kind(0);
+        });
+        jobs[slow] = [&] { gate.wait(); };
+        kit::step("interleave gets 3 jobs, of which jobs[" + std::to_string(slow) + "] is slow");
+        std::string thrown;
+        const kit::Thread caller("interleave", [&] { thrown = thrown_by(jobs); });
+        caller.expect_blocked(kLeftRunning, "interleave ended while a job was still running.");
+        gate.open();
+        caller.expect_done(kit::kDeadlock, "Every job has ended, but interleave has not.");
+        kit::expect_equal(thrown, others_throw ? kThrown[0] : "nothing", "what interleave throws",
+                          kWrongException);
+      };
+      explore(scenario, {.preemptions = 0});
+    }
+  }
 }
 
 TEST(Interleave, RethrowsTheEarliestInTheListNotInTime) {
-  for (std::size_t sooner = 0; sooner < 2; ++sooner) {
-    std::array<kit::Gate, 2> gates;
-    std::vector<Job> jobs{[] {}};
-    for (std::size_t i = 0; i < gates.size(); ++i) {
-      jobs.emplace_back([&, i] {
-        gates[i].wait();
-        throw std::range_error("from jobs[" + std::to_string(i + 1) + "]");
-      });
-    }
-    std::string thrown;
-    const kit::Thread caller("interleave", [&] { thrown = thrown_by(jobs); });
-    for (const std::size_t i : {sooner, 1 - sooner}) {
-      kit::step("jobs[" + std::to_string(i + 1) + "] throws");
-      gates[i].open();
-      kit::settle();
-    }
-    caller.expect_done(kit::kDeadlock, "Every job has ended, but interleave has not.");
-    kit::expect_equal(thrown, "from jobs[1]", "what interleave throws", kWrongException);
+  // For each job, whether it throws.
+  for (const std::string plan : {"y", "yy", "yn", "ny", "nyy", "yny", "yyy"}) {
+    const auto scenario = [&plan] {
+      std::vector<int> runs(plan.size());
+      std::vector<Job> jobs;
+      for (std::size_t i = 0; i < plan.size(); ++i) {
+        jobs.emplace_back([&, i] {
+          kit::let_others_in();
+          kit::step("jobs[" + std::to_string(i) + "] runs");
+          ++runs[i];
+          if (plan[i] == 'y') throw_kind(i);
+        });
+      }
+      kit::expect_equal(thrown_by(jobs), kThrown.at(plan.find('y')), "what interleave throws",
+                        kWrongException);
+      for (const int run : runs) kit::expect_equal(run, 1, "the number of times that one job ran");
+    };
+    explore(scenario, {.preemptions = plan.size() < 3 ? 2 : 1});
   }
+}
+
+TEST(Interleave, KeepsEachCallToItself) {
+  const auto scenario = [] {
+    const Job nested = [] {
+      kit::expect_equal(thrown_by({[] { throw_kind(0); }}), kThrown[0],
+                        "what an interleave inside a job throws", kWrongException);
+    };
+    kit::expect_equal(thrown_by({nested, [] { throw_kind(1); }}), kThrown[1],
+                      "what the outer interleave throws", kWrongException);
+    kit::expect_equal(thrown_by({[] {}}), "nothing", "what a later call throws", kWrongException);
+  };
+  explore(scenario, {.preemptions = 0});
+}
+
+TEST(Interleave, RunsHundredsOfJobsAtOnce) {
+  constexpr int kJobs = 260;
+  kit::allow_longer(3);
+  const kit::Suspect suspect(kOneAtATime, "Each of 260 jobs waits until all have started.");
+  std::atomic<int> started = 0;
+  kit::Gate all_started;
+  std::vector<Job> jobs;
+  for (int i = 0; i < kJobs; ++i) {
+    jobs.emplace_back([&, i] {
+      if (++started == kJobs) all_started.open();
+      all_started.wait();
+      if (i == 200) throw_kind(0);
+      if (i > 256) throw_kind(1);
+    });
+  }
+  kit::expect_equal(thrown_by(jobs), kThrown[0], "what interleave throws", kWrongException);
 }
 
 }  // namespace rt::interleave_test

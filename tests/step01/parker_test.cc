@@ -8,6 +8,7 @@
 
 #include "tests/kit/check.h"
 #include "tests/kit/explore.h"
+#include "tests/kit/explorer/scheduler.h"
 #include "tests/kit/threads.h"
 
 namespace rt::parker_test {
@@ -55,7 +56,11 @@ void expect_no_token(Parker& parker, std::string_view detail) {
 TEST(Parker, KeepsAnUnparkThatComesFirst) {
   explore([] {
     Parker parker;
-    unpark(parker);
+    {
+      const kit::Suspect suspect({"an unpark that waits", "unpark leaves the token and returns."},
+                                 "Nobody is in park() yet.");
+      unpark(parker);
+    }
     const kit::Suspect suspect(kit::kLostWake, "unpark() came before park(), and was forgotten.");
     park(parker);
   });
@@ -118,6 +123,24 @@ TEST(Parker, ParkForGivesUpAfterItsTime) {
       expect_no_token(parker, "A park_for() that timed out left a token behind.");
     });
   }
+}
+
+// One that keeps waking up to look takes so many steps that the explorer calls it spinning.
+TEST(Parker, ParkForSleepsThroughItsTimeAndNoLonger) {
+  const auto scenario = [] {
+    if (!kit::explorer::following()) return;  // On a real clock this takes minutes.
+    Parker parker;
+    for (int round = 0; round < 10; ++round) {
+      const auto start = std::chrono::steady_clock::now();
+      const std::chrono::milliseconds timeout = round == 0 ? 1ms : 50s;
+      kit::expect_equal(park_for(parker, timeout), false, "park_for() with no unpark", kNoToken);
+      const auto late = std::chrono::steady_clock::now() - start - timeout;
+      kit::expect(late >= 0s, kGaveUpEarly, "park_for() gave up before its time had passed.");
+      kit::expect(late < 100ms, {"a park_for that oversleeps", "It gives up after `timeout`."},
+                  "park_for() slept on, long after its time had passed.");
+    }
+  };
+  explore(scenario, {.preemptions = 0});
 }
 
 TEST(Parker, ParkForTakesATokenThatIsThere) {
