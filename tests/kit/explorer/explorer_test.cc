@@ -107,6 +107,18 @@ TEST(Timeouts, TheFirstCanBeRead) {
   });
 }
 
+TEST(Timeouts, OneOfZeroIsNoSleep) {
+  explore([] {
+    std::mutex mutex;
+    std::condition_variable changed;
+    const Thread looker("", [&] {
+      std::unique_lock lock(mutex);
+      changed.wait_for(lock, 0s);
+    });
+    EXPECT_TRUE(looker.done());
+  });
+}
+
 TEST(Counts, TheLimitEndsTheSearch) {
   const Outcome outcome = outcome_of([] {
     describe({"step00/it", "it.h", ""});

@@ -34,6 +34,7 @@ bool Stage::may_time_out(std::size_t thread) const {
 }
 
 /// When no thread can run: naps and spins go on, then a settle ends, and only then does time pass.
+/// A wait whose time is up already is no sleep, and goes on like a nap.
 std::optional<Stage::Move> Stage::last_resort() const {
   std::optional<Move> best;
   std::pair<int, Time> best_rank;
@@ -42,10 +43,8 @@ std::optional<Stage::Move> Stage::last_resort() const {
     if (!next) continue;
     const bool timed = may_time_out(thread);
     if (!timed && next->act != Act::kSpin && next->act != Act::kSettle) continue;
-    const int tier = next->act == Act::kNap      ? 0
-                     : next->act == Act::kSpin   ? 1
-                     : next->act == Act::kSettle ? 2
-                                                 : 3;
+    const bool due = next->act == Act::kNap || (timed && *next->deadline <= now);
+    const int tier = due ? 0 : next->act == Act::kSpin ? 1 : next->act == Act::kSettle ? 2 : 3;
     const std::pair rank(tier, next->deadline.value_or(Time()));
     if (best && rank >= best_rank) continue;
     best = Move{thread, timed ? Turn::kTimesOut : Turn::kGoesOn, 0};
