@@ -96,6 +96,29 @@ TEST(Interleave, TakesAnEmptyList) {
   kit::expect_equal(thrown_by({}), "nothing", "what it throws");
 }
 
+TEST(Interleave, RethrowsTheEarliestInTheListNotInTime) {
+  // For each job, whether it throws.
+  for (const std::string plan : {"y", "yy", "yn", "ny", "nyy", "yny", "yyy"}) {
+    const auto scenario = [&plan] {
+      std::vector<int> runs(plan.size());
+      std::vector<Job> jobs;
+      for (std::size_t i = 0; i < plan.size(); ++i) {
+        jobs.emplace_back([&, i] {
+          kit::let_others_in();
+          kit::step("jobs[" + std::to_string(i) + "] runs");
+          ++runs[i];
+          if (plan[i] == 'y') throw_kind(i);
+        });
+      }
+      const std::string thrown = thrown_by(jobs);
+      for (const int run : runs) kit::expect_equal(run, 1, "the number of times that one job ran");
+      kit::expect_equal(thrown, kThrown.at(plan.find('y')), "what interleave throws",
+                        kWrongException);
+    };
+    explore(scenario, {.preemptions = plan.size() < 3 ? 2 : 1});
+  }
+}
+
 TEST(Interleave, WaitsForTheLastJobWhicheverItIs) {
   for (const bool others_throw : {false, true}) {
     for (std::size_t slow = 0; slow < 3; ++slow) {
@@ -116,28 +139,6 @@ TEST(Interleave, WaitsForTheLastJobWhicheverItIs) {
       };
       explore(scenario, {.preemptions = 0});
     }
-  }
-}
-
-TEST(Interleave, RethrowsTheEarliestInTheListNotInTime) {
-  // For each job, whether it throws.
-  for (const std::string plan : {"y", "yy", "yn", "ny", "nyy", "yny", "yyy"}) {
-    const auto scenario = [&plan] {
-      std::vector<int> runs(plan.size());
-      std::vector<Job> jobs;
-      for (std::size_t i = 0; i < plan.size(); ++i) {
-        jobs.emplace_back([&, i] {
-          kit::let_others_in();
-          kit::step("jobs[" + std::to_string(i) + "] runs");
-          ++runs[i];
-          if (plan[i] == 'y') throw_kind(i);
-        });
-      }
-      kit::expect_equal(thrown_by(jobs), kThrown.at(plan.find('y')), "what interleave throws",
-                        kWrongException);
-      for (const int run : runs) kit::expect_equal(run, 1, "the number of times that one job ran");
-    };
-    explore(scenario, {.preemptions = plan.size() < 3 ? 2 : 1});
   }
 }
 
