@@ -84,9 +84,10 @@ _TSAN_CALLS = ["atomic_thread_fence", "read1", "read4", "write1", "write4"] + [
     for operation in _ATOMIC_OPERATIONS
 ]
 
-# Sends them to tests/kit/explorer/atomics.cc.
-KIT_LINK_FLAGS = ["-Wl,--wrap=__tsan_" + call for call in _TSAN_CALLS] + [
-    "-Wl,--wrap=pthread_mutex_lock",
-    "-Wl,--wrap=pthread_cond_clockwait",
-    "-Wl,--wrap=_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE",
+_LIBRARY_WAITS = [
+    "_ZNSt8__detail11__wait_implEPKvRNS_16__wait_args_baseE",
+    "_ZNSt8__detail17__wait_until_implEPKvRNS_16__wait_args_baseERKNSt6chrono8durationIlSt5ratioILl1ELl1000000000EEEE",
 ]
+
+# Sends them to tests/kit/explorer/atomics.cc.
+KIT_LINK_FLAGS = ["-Wl,--wrap=" + name for name in ["__tsan_" + call for call in _TSAN_CALLS] + _LIBRARY_WAITS]

@@ -149,3 +149,17 @@ extern "C" void __wrap___tsan_atomic_thread_fence(int order) {
     if (atomic != nullptr) __tsan_acquire(atomic);
   }
 }
+
+// From g++ 16 on, the load that ends an atomic::wait is in the shared library, where TSan can't see
+// it. Either function takes up to three pointers, and returns what fits in two registers.
+#define RT_WRAP_WAIT(name)                                                                  \
+  extern "C" [[gnu::weak]] Int128 __real_##name(const void*, void*, const void*);           \
+  extern "C" Int128 __wrap_##name(const void* atomic, void* arguments, const void* until) { \
+    const Int128 result = __real_##name(atomic, arguments, until);                          \
+    if (sees_atomics()) __tsan_acquire(atomic);                                             \
+    return result;                                                                          \
+  }
+
+RT_WRAP_WAIT(_ZNSt8__detail11__wait_implEPKvRNS_16__wait_args_baseE)
+RT_WRAP_WAIT(
+    _ZNSt8__detail17__wait_until_implEPKvRNS_16__wait_args_baseERKNSt6chrono8durationIlSt5ratioILl1ELl1000000000EEEE)
