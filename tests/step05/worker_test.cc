@@ -53,7 +53,7 @@ constexpr std::string_view kSleeping = "One is sleeping\n";
 constexpr std::string_view kFirstServed = "One Received connection: 127.0.0.1:1\nOne is sleeping\n";
 
 /// Calls `first`, and then sends back one byte. It throws at a '!', or if the client has left.
-Async<> echo(TcpStream stream, std::function<void()> first) {
+inline Async<> echo(TcpStream stream, std::function<void()> first) {
   first();
   std::array<char, 1> byte{};
   auto read = poll_fn([&](Context& cx) { return stream.poll_read(cx, byte); });
