@@ -64,7 +64,10 @@ class Socket {
     }
     while (true) {
       const auto count = call();
-      if (count >= 0) return Ready{static_cast<std::size_t>(count)};
+      if (count >= 0) {
+        trace::emit(trace::Kind::kNote, this, name, fd_, count);
+        return Ready{static_cast<std::size_t>(count)};
+      }
       if (errno == EAGAIN) break;
       if (errno != EINTR) return Ready{system_failure(name, errno)};
     }

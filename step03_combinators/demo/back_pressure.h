@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "step02_future/block_on.h"
@@ -16,6 +17,7 @@
 #include "step03_combinators/join.h"
 #include "step03_combinators/send_all.h"
 #include "step03_combinators/stream_map.h"
+#include "trace/hook.h"
 
 namespace rt::scenes {
 
@@ -27,12 +29,20 @@ class Backlog {
     std::printf("made %d            backlog %d\n", item, size_);
     return item;
   }
-  void used(int item) { std::printf("        used %d    backlog %d\n", item, --size_); }
+  void used(int item) {
+    std::printf("        used %d    backlog %d\n", item, --size_);
+    if (std::exchange(refused_, false)) trace::note("the channel has room");
+  }
+  void refused() {
+    refused_ = true;
+    trace::note("the channel is full");
+  }
   int peak() const { return peak_; }
 
  private:
   int size_ = 0;
   int peak_ = 0;
+  bool refused_ = false;
 };
 
 /// Sends six items as fast as the channel takes them, then closes it.
@@ -41,7 +51,12 @@ inline auto producer(AsyncSender<int>& sender, Backlog& backlog) {
   const auto close = [&sender](Unit) {
     return poll_fn([&sender](Context& cx) { return sender.poll_close(cx); });
   };
-  return send_all(sender, iter(std::vector{1, 2, 3, 4, 5, 6}) | map(make)) | and_then(close);
+  auto all = send_all(sender, iter(std::vector{1, 2, 3, 4, 5, 6}) | map(make)) | and_then(close);
+  return poll_fn([all = std::move(all), &backlog](Context& cx) mutable {
+    auto poll = all.poll(cx);
+    if (poll.is_pending()) backlog.refused();
+    return poll;
+  });
 }
 
 /// Uses one item a poll, until the stream ends.

@@ -107,9 +107,9 @@ class PageTest(BrowserTest):
         self.assertEqual(browser.texts(".pbp-queue li"), ["empty"])
         self.assertEqual(browser.texts(".pbp-state"), ["waiting", "waiting"])
         self.assertEqual(browser.texts(".pbp-threads li"), ["main asleep (epoll)"])
-        self.assertRegex(browser.texts(".pbp-timers li")[0], r"^in [\d.]+ s → sleeper$")
+        self.assertRegex(browser.texts(".pbp-timers li")[0], r"^timer 1 .*: in [\d.]+ s → sleeper$")
         self.assertEqual(browser.texts(".pbp-sockets li"), ["7 to read → reader"])
-        holders = ["waker held by a timer", "waker held by the reactor (socket 7)"]
+        holders = ["waker held by timer 1 (60 s)", "waker held by the reactor (socket 7)"]
         self.assertEqual(browser.texts(".pbp-holders"), holders)
         browser.press(*["ArrowRight"] * 3)
         self.assertIn("Socket 7 wakes reader. It joins the ready queue", sentence())
@@ -137,7 +137,7 @@ class PageTest(BrowserTest):
         choose_scene(3)
         browser.press("ArrowRight")
         self.assertIn("starts </script><img src=x onerror=", sentence())
-        self.assertIn("<b>Names</b> stay text", browser.texts("option"))
+        self.assertIn("markup: <b>Names</b> stay text", browser.texts("option"))
         browser.press("ArrowRight")
         self.assertEqual(browser.texts("img, b"), [])
         self.assertEqual(browser.evaluate(OVERFLOW), 0)
@@ -166,7 +166,7 @@ class PageTest(BrowserTest):
 
     def test_every_scripted_scene_plays(self) -> None:
         browser.open(self.page)
-        for index in range(len(browser.texts("option"))):
+        for index in range(len(browser.texts(".pbp-scenes option"))):
             choose_scene(index)
             self.assert_every_step_reads_well()
 
@@ -180,7 +180,7 @@ class PageTest(BrowserTest):
 class DemoTest(BrowserTest):
     def test_every_scene_of_a_real_demo_plays_to_its_end(self) -> None:
         browser.open(record("//step04_executor"))
-        titles = browser.texts("option")
+        titles = browser.texts(".pbp-scenes option")
         self.assertGreater(len(titles), 1)
         for index, title in enumerate(titles):
             with self.subTest(title):

@@ -1,6 +1,10 @@
 // Plays scripted events through the real recorder, so that the player's tests
 // know what each step must show.
+#include <unistd.h>
+
 #include <array>
+#include <csignal>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 
@@ -83,6 +87,19 @@ void crowd() {
   }
 }
 
+void hang() {
+  lost();
+  const rt::trace::Parked parked(&timers, "parker");
+  std::raise(SIGINT);
+  for (;;) pause();
+}
+
+void crash() {
+  emit(kSpawn, tasks.data(), "doomed");
+  emit(kPoll, tasks.data());
+  std::abort();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -93,5 +110,7 @@ int main(int argc, char** argv) {
                         {"cancelled", "A cancelled task", cancelled},
                         {"markup", "<b>Names</b> stay text", markup},
                         {"crowd", "4000 tasks", crowd},
-                        {"empty", "Nothing happens", [] {}}});
+                        {"empty", "Nothing happens", [] {}},
+                        {"hang", "Ctrl-C ends a hang", hang, false},
+                        {"crash", "A poll aborts", crash, false}});
 }

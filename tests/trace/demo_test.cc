@@ -1,6 +1,7 @@
 #include "tools/demo/demo.h"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include <iterator>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "tools/cli/flags.h"
@@ -102,6 +104,27 @@ void hang() {
   for (;;) pause();
 }
 
+void (*end_the_process)() = nullptr;
+
+void die_in_a_poll() {
+  const int task = 0;
+  trace::emit(trace::Kind::kSpawn, &task, "doomed");
+  trace::emit(trace::Kind::kPoll, &task);
+  end_the_process();
+  for (;;) pause();
+}
+
+void write_to_a_forbidden_page() {
+  *static_cast<volatile char*>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) = 0;
+}
+
+void recurse() {
+  const volatile bool again = true;
+  trace::note("deeper");
+  if (again) recurse();
+  trace::note("back");
+}
+
 /// Runs a demo as `bazel run` would from a fresh directory, with both outputs on stderr.
 class DemoDeathTest : public testing::Test {
  protected:
@@ -116,6 +139,7 @@ class DemoDeathTest : public testing::Test {
                                  {{"one", "First", [] { trace::note("hello"); }},
                                   {"bad", "Bad", [] { throw std::runtime_error("no"); }, false},
                                   {"hang", "Hangs", hang, false},
+                                  {"die", "Dies", die_in_a_poll, false},
                                   {"two", "Second", [] { std::puts("said"); }}});
     std::fflush(stdout);
     _exit(status);
@@ -132,7 +156,7 @@ class DemoDeathTest : public testing::Test {
 TEST_F(DemoDeathTest, PlaysTheDefaultScenesOrTheNamedOne) {
   EXPECT_EXIT(play({}), ExitedWithCode(0), "^== First ==\n\n== Second ==\nsaid\n$");
   EXPECT_EXIT(play({"--scene=two"}), ExitedWithCode(0), "^== Second ==\nsaid\n$");
-  EXPECT_EXIT(play({"--scene=six"}), ExitedWithCode(2), "takes one, bad, hang or two");
+  EXPECT_EXIT(play({"--scene=six"}), ExitedWithCode(2), "takes one, bad, hang, die or two");
   EXPECT_EXIT(play({"--help"}), ExitedWithCode(0), "hang +Hangs .only with --scene");
 }
 
@@ -167,6 +191,24 @@ TEST_F(DemoDeathTest, CtrlCShowsAHungRun) {
   EXPECT_EXIT(play({"--scene=hang", "--timeline", "--trace=t.json"}),
               testing::KilledBySignal(SIGINT), "main parks.*Interrupted.*stuck is Pending");
   EXPECT_TRUE(read("t.json").contains(R"("interrupted":true)"));
+}
+
+TEST_F(DemoDeathTest, ARunIsSavedHoweverItEnds) {
+  const auto failed = [](int status) { return status != 0; };  // A sanitizer has its own status.
+  const auto expect_saved = [&](void (*end)(), const auto& status, const std::string& crash) {
+    end_the_process = end;
+    EXPECT_EXIT(play({"--scene=die", "--timeline", "--trace=t.json"}), status,
+                (crash.empty() ? "Interrupted" : "Ended by " + crash) +
+                    ".*doomed is still in a poll.*Trace written");
+    EXPECT_EQ(read("t.json").contains(R"("crash":")" + crash), !crash.empty());
+  };
+  expect_saved([] { std::abort(); }, testing::KilledBySignal(SIGABRT), "SIGABRT");
+  expect_saved([] { std::exit(7); }, ExitedWithCode(7), "exit");
+  expect_saved([] { std::raise(SIGTERM); }, testing::KilledBySignal(SIGTERM), "");
+  expect_saved([] { std::thread(write_to_a_forbidden_page).join(); }, failed, "SIGSEGV");
+#ifndef __SANITIZE_THREAD__  // It has a limit of its own to the depth of calls.
+  expect_saved(recurse, failed, "SIGSEGV");
+#endif
 }
 
 [[noreturn]] void serve_until_sigint() {

@@ -165,6 +165,24 @@ TEST(Model, ACrowdIsCountedInFullAndEachKindOfTaskIsFollowedToItsEnd) {
   EXPECT_LT(occurrences(text, "\n"), 50);
 }
 
+TEST(Model, EachRecordCountsTheWholeCrowd) {
+  const Scene scene = crowd(4000);
+  const Census first_wake = all(scene, Kind::kWake).front().census;
+  EXPECT_EQ(first_wake, (Census{.tasks = {1, 0, 7999}, .timers = 0, .sockets = 4000}));
+  EXPECT_EQ(all(scene, Kind::kTimerFired).front().census.timers, 3999);
+  EXPECT_EQ(scene.totals.census, (Census{.tasks = {0, 0, 0, 8000}}));
+}
+
+TEST(Model, ASocketCallIsNoRemark) {
+  Script script;
+  script.spawn(1, "acceptor").poll(1).emit(Kind::kNote, 2, "accept", 3, 8);
+  const Scene scene = script.emit(Kind::kNote, 2, "recv", 8, 26).pending(1).scene();
+  EXPECT_TRUE(holds(timeline(scene, false), "main polls acceptor → Pending (accepts fd 8)"));
+  EXPECT_FALSE(timeline(scene, false).contains("recv"));
+  EXPECT_TRUE(holds(to_json({"demo", {scene}}),
+                    R"({"kind":"socket_call","t":40.000,"thread":0,"task":0,"fd":8,"result":26,)"));
+}
+
 TEST(Model, ThreadsBeyondTheLimitShareALane) {
   Script script;
   for (ThreadId id = 1; id <= 100; ++id) {

@@ -4,8 +4,8 @@ cc_library(
     name = "demo",
     srcs = [
         "demo.cc",
-        "interrupt.cc",
-        "interrupt.h",
+        "last_words.cc",
+        "last_words.h",
         "measure.cc",
         "tracing.cc",
     ],

@@ -7,14 +7,14 @@
 #include <utility>
 
 #include "tools/cli/text.h"
-#include "tools/demo/interrupt.h"
+#include "tools/demo/last_words.h"
 #include "tools/trace/file.h"
 #include "tools/trace/recorder.h"
 #include "tools/trace/timeline.h"
 
 namespace rt::demo {
 
-/// The recording in progress. The lock keeps Ctrl-C's thread and the program's apart.
+/// The recording in progress. The lock keeps the thread of the last words and the program's apart.
 class Tracing::Session {
  public:
   Session(const std::string& program, bool timeline, std::string path)
@@ -33,49 +33,58 @@ class Tracing::Session {
 
   void end_scene() {
     const std::lock_guard lock(mutex_);
-    close_scene(false);
+    if (close_scene()) draw();
   }
 
-  bool finish(bool interrupted) {
+  bool finish(bool interrupted, std::string_view crash = {}) {
     const std::lock_guard lock(mutex_);
     if (std::exchange(finished_, true)) return true;
     trace::stop_recording();
-    close_scene(interrupted);
-    return path_.empty() || save();
+    const bool closed = close_scene(interrupted, crash);
+    // The file comes first: a thread that has crashed may hold the lock of stdout.
+    std::string report;
+    const bool saved = path_.empty() || save(report);
+    if (closed) draw();
+    std::fputs(report.c_str(), stderr);
+    return saved;
   }
 
  private:
-  void close_scene(bool interrupted) {
-    if (!std::exchange(in_scene_, false)) return;
+  /// False if no scene was open.
+  bool close_scene(bool interrupted = false, std::string_view crash = {}) {
+    if (!std::exchange(in_scene_, false)) return false;
     trace::Scene scene = trace::take_scene();
     scene.slug = slug_;
     scene.title = title_;
     scene.interrupted = interrupted;
-    if (timeline_) {
-      std::printf("\n%s", trace::timeline(scene, cli::use_colour()).c_str());
-    }
-    std::fflush(stdout);
+    scene.crash = crash;
     run_.scenes.push_back(std::move(scene));
+    return true;
   }
 
-  [[nodiscard]] bool save() const {
+  void draw() const {
+    if (timeline_) {
+      std::printf("\n%s", trace::timeline(run_.scenes.back(), cli::use_colour()).c_str());
+    }
+    std::fflush(stdout);
+  }
+
+  [[nodiscard]] bool save(std::string& report) const {
     try {
       const std::string copy = trace::save(run_, path_);
-      std::fprintf(stderr, "\nTrace written to %s\n%s\n", cli::printable(path_).c_str(),
-                   trace::is_page(path_) ? "Open it in a browser to step through the run."
-                                         : "Open it in Perfetto: https://ui.perfetto.dev");
+      report = "\nTrace written to " + cli::printable(path_) + '\n';
+      report += trace::is_page(path_) ? "Open it in a browser to step through the run.\n"
+                                      : "Open it in Perfetto: https://ui.perfetto.dev\n";
       long long dropped = 0;
       for (const trace::Scene& scene : run_.scenes) dropped += scene.totals.dropped;
       if (dropped > 0) {
-        std::fprintf(stderr, "To stay small it leaves out %s events; its totals count them.\n",
-                     cli::grouped(dropped).c_str());
+        report += "To stay small it leaves out " + cli::grouped(dropped) +
+                  " events; its totals count them.\n";
       }
-      if (!copy.empty()) {
-        std::fprintf(stderr, "The file that was there is now %s\n", cli::printable(copy).c_str());
-      }
+      if (!copy.empty()) report += "The file that was there is now " + cli::printable(copy) + '\n';
       return true;
     } catch (const std::exception& error) {
-      std::fprintf(stderr, "%s: %s\n", run_.program.c_str(), error.what());
+      report = run_.program + ": " + error.what() + '\n';
       return false;
     }
   }
@@ -88,7 +97,8 @@ class Tracing::Session {
   std::string title_;
   bool in_scene_ = true;
   bool finished_ = false;
-  OnInterrupt on_interrupt_{[this] { finish(true); }};  // Last, as it uses all the others.
+  // Last, as it uses all the others.
+  LastWords last_words_{[this](std::string_view crash) { finish(true, crash); }};
 };
 
 Tracing::Tracing(cli::Flags& flags) : program_(flags.program()) {

@@ -26,9 +26,9 @@ class Tracing {
   /// Finishes, if nobody has.
   ~Tracing();
 
-  /// Starts to record; exits 2 if the file can't be written. From here on Ctrl-C
-  /// shows the run so far before it ends the process, unless the program blocks
-  /// SIGINT to take it with sigwait.
+  /// Starts to record; exits 2 if the file can't be written. From here on Ctrl-C,
+  /// a crash or `exit` shows the run so far before it ends the process. A signal
+  /// that the program blocks, to take it with sigwait, stays the program's.
   void start_or_exit();
 
   /// Each scene gets a timeline of its own. Without these calls the run is one scene.

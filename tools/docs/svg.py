@@ -35,10 +35,12 @@ _LEGEND = {
     "threw": "poll: threw",
     "queued": "due for a poll",
     "waiting": "waits for a wake",
+    "awake": "thread running",
     "parked": "thread asleep",
     "wake": "wake",
     "unpark": "unpark",
     "cancelled": "cancelled",
+    "note": "note",
 }
 
 
@@ -54,6 +56,10 @@ def _bar(left: float, right: float, y: float, height: float, style: str) -> str:
 
 def _path(outline: str, style: str) -> str:
     return f'<path d="{outline}" class="{style}"/>'
+
+
+def _diamond(x: float, y: float) -> str:
+    return _path(f"M{x:.1f} {y - 4:.1f}l4 4l-4 4l-4 -4z", "note")
 
 
 def _arrow(x: float, start: float, end: float) -> str:
@@ -225,7 +231,8 @@ class _Picture:
                 self.used.add("unpark" if not self.scene["tasks"] else "wake")
                 self.shapes.append(_arrow(x, thread, peer))
             elif event["kind"] == "note" and (y := task or thread):
-                self.shapes.append(_path(f"M{x:.1f} {y - 4:.1f}l4 4l-4 4l-4 -4z", "note"))
+                self.used.add("note")
+                self.shapes.append(_diamond(x, y))
                 text = _shorten(event["text"], 36)
                 if not self.label(x, y - 13, text, "small", centred=True):
                     self.label(x, y + 20, text, "small", centred=True)
@@ -246,19 +253,33 @@ class _Picture:
         self.labels.append(_text(_WIDTH - _MARGIN, self.bottom, " · ".join(parts), "small", "end"))
 
 
-def _legend(used: set[str], y: float) -> Iterator[str]:
+def _legend_rows(used: set[str]) -> list[list[tuple[float, str]]]:
+    """Each row's styles, with where they start."""
+    rows: list[list[tuple[float, str]]] = [[]]
     x: float = _MARGIN
     for style in (style for style in _LEGEND if style in used):
+        width = 34 + len(_LEGEND[style]) * 5.6
+        if x + width > _WIDTH:
+            rows.append([])
+            x = _MARGIN
+        rows[-1].append((x, style))
+        x += width
+    return rows
+
+
+def _legend(row: list[tuple[float, str]], y: float) -> Iterator[str]:
+    for x, style in row:
         if style == "waiting":
             yield _path(f"M{x} {y}h16", style)
         elif style in ("wake", "unpark"):
             yield _arrow(x + 10, y - 7, y + 12)
         elif style == "cancelled":
             yield _text(x + 5, y + 5, "×", "title cancelled")
+        elif style == "note":
+            yield _diamond(x + 10, y)
         else:
-            yield _bar(x, x + 16, y, 6 if style == "queued" else 12, style)
+            yield _bar(x, x + 16, y, {"awake": 2, "queued": 6}.get(style, 12), style)
         yield _text(x + 21, y + 4, _LEGEND[style], "small")
-        x += 34 + len(_LEGEND[style]) * 5.6
 
 
 def draw(
@@ -282,8 +303,11 @@ def draw(
         parts += picture.shapes + picture.labels
         used |= picture.used
         y = picture.bottom + 10
-    parts += [_path(f"M{_MARGIN} {y}H{_WIDTH - _MARGIN}", "rule"), *_legend(used, y + 17)]
-    height = round(y + 35)
+    parts.append(_path(f"M{_MARGIN} {y}H{_WIDTH - _MARGIN}", "rule"))
+    for row in _legend_rows(used):
+        y += 17
+        parts += _legend(row, y)
+    height = round(y + 18)
     size = f'width="{_WIDTH}" height="{height}" viewBox="0 0 {_WIDTH} {height}"'
     return "\n".join(
         [

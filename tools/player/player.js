@@ -7,7 +7,9 @@
   const MOST_TASKS = 12; // Rows in the picture and the lists; the rest are counted.
   const MOST_THREADS = 6;
   const MOST_ITEMS = 6;
+  const NARROWEST_STEP = 3; // In pixels. A run that needs more room is drawn a part at a time.
   const PLAY_INTERVAL_MS = 1100;
+  const ADDRESS_DELAY_MS = 200; // Browsers limit how often a page may rewrite its address.
   const STATES = {
     queued: "queued",
     running: "being polled",
@@ -37,6 +39,7 @@
   const say = (texts, ...parts) => texts.flatMap((text, i) => [text, i < parts.length && parts[i]]);
   const number = (n) => n.toLocaleString("en-US");
   const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+  const capital = (text) => text[0].toUpperCase() + text.slice(1);
   const commas = (items) => items.flatMap((item, i) => (i ? [", ", item] : [item]));
 
   function duration(micros) {
@@ -51,19 +54,33 @@
     return names.map((name, i) => (totals.get(name) > 1 ? `${name} #${numbers[i]}` : name));
   }
 
-  /** The first few of `items` as elements, then how many more there are. */
-  function firstFew(items, render, tag = "li") {
-    const more = items.length - MOST_ITEMS;
-    const rest = more > 0 && html(tag, "pbp-dim", `and ${number(more)} more`);
-    return [items.slice(0, MOST_ITEMS).map(render), rest];
+  /** The first few of `items` as elements, then how many more there are of `total`. */
+  function firstFew(items, render, total = items.length) {
+    const few = items.slice(0, Math.min(MOST_ITEMS, total));
+    const more = total - few.length;
+    const words = few.length ? `and ${number(more)} more` : `${number(more)} that the trace only counts`;
+    return [few.map(render), more > 0 && html("li", "pbp-dim", words)];
+  }
+
+  /** The index of the first of `sorted` that is at least `value`. */
+  function lowerBound(sorted, value) {
+    let [low, high] = [0, sorted.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (sorted[middle] < value) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 
   // ---- The model ----
 
   /** The state of a scene after some of its events. */
   class World {
-    constructor() {
+    constructor(run) {
+      this.run = run;
       this.applied = 0;
+      this.all = {}; // How all tasks stand, if the trace lists only some.
       this.tasks = new Map();
       this.threads = new Map();
       this.queue = new Set();
@@ -71,23 +88,27 @@
       this.sockets = new Map();
     }
 
-    apply(event, nested) {
+    apply(event) {
       this.applied++;
+      this.all = event.all ?? this.all;
       if (event.thread !== undefined) this.applyToThread(event);
-      if (event.state && event.task !== undefined) this.applyToTask(event, nested);
+      if (event.state && event.task !== undefined) this.applyToTask(event);
       if (event.kind === "timer_set") this.timers.set(event.timer, event);
-      if (event.kind === "timer_fired" || event.kind === "timer_removed") {
-        this.timers.delete(event.timer);
-      }
+      if (event.kind === "timer_fired" || event.kind === "timer_removed") this.end(this.timers, event.timer);
       if (event.kind === "socket_wait") this.sockets.set(`${event.fd} ${event.text}`, event);
       if (event.kind === "socket_closed" || event.kind === "wake") {
         for (const key of [`${event.fd} read`, `${event.fd} write`]) {
           const task = this.sockets.get(key)?.task;
-          if (event.kind === "socket_closed" || task === event.task || task === event.via) {
-            this.sockets.delete(key);
-          }
+          if (event.kind === "socket_closed" || task === event.task || task === event.via) this.end(this.sockets, key);
         }
       }
+    }
+
+    /** A wait that is over may keep its waker until the task's next drop. */
+    end(waits, key) {
+      const task = this.tasks.get(waits.get(key)?.task);
+      if (task) task.endedWait = waits.get(key);
+      waits.delete(key);
     }
 
     applyToThread(event) {
@@ -100,13 +121,14 @@
       if (["pending", "ready", "threw"].includes(event.kind)) thread.polling.pop();
     }
 
-    applyToTask(event, nested) {
+    applyToTask(event) {
       if (!this.tasks.has(event.task)) this.tasks.set(event.task, { polls: 0, wakes: 0 });
       const task = this.tasks.get(event.task);
       Object.assign(task, { before: task.state, state: event.state, wakers: event.wakers });
       if (event.kind === "poll") task.polls++;
       if (event.kind === "wake") task.wakes++;
-      if (event.state === "queued" && !nested.has(event.task)) this.queue.add(event.task);
+      if (event.kind === "waker_dropped" || event.kind === "pending") task.endedWait = undefined;
+      if (this.run.isInQueue(event.task, event.state)) this.queue.add(event.task);
       else this.queue.delete(event.task);
     }
   }
@@ -117,12 +139,17 @@
       this.scene = scene;
       this.events = scene.events;
       this.last = this.events.length + 1;
-      this.world = new World();
+      this.world = new World(this);
+      this.partial = scene.totals.tasks > scene.tasks.length;
       this.parents = new Map();
+      this.pollers = new Map(); // For each task, the threads that poll it.
+      this.timers = new Map();
       this.names = distinct(scene.tasks.map((task) => task.name || "task"));
       this.stretches = { task: new Map(), thread: new Map() };
       this.lastSeen = new Map();
       this.events.forEach((event, index) => this.survey(event, index + 1));
+      this.hasQueue = this.findQueue();
+      this.takingTurns = this.hasQueue ? this.findRoundRobin() : new Set();
       this.lost = this.findLostWakeUps();
     }
 
@@ -133,11 +160,14 @@
         const open = lane.at(-1);
         if (open?.style === style) return;
         if (open) open.to = position;
+        if (open?.style === "waiting") open.text = { timer: `timer ${event.timer}`, socket: `socket ${event.fd}` }[event.cause];
         if (open?.style === "running" && event.kind !== "pending") open.style = event.kind;
         else if (open?.style === "running") open.style = "pending";
         lane.push({ from: position, to: this.last, style, text });
       };
       if (event.in !== undefined) this.parents.set(event.task, event.in);
+      if (event.kind === "poll") this.pollers.set(event.task, (this.pollers.get(event.task) ?? new Set()).add(event.thread));
+      if (event.kind === "timer_set") this.timers.set(event.timer, event);
       if (event.state && event.task !== undefined) begin("task", event.task, event.state);
       if (event.thread === undefined) return;
       this.lastSeen.set(event.thread, position);
@@ -145,6 +175,59 @@
       else if (event.kind === "resume" || !this.stretches.thread.has(event.thread)) {
         begin("thread", event.thread, "awake");
       }
+    }
+
+    /** Whether some task has to wait for its first poll. Without an executor none does. */
+    findQueue() {
+      const spawned = new Map();
+      return this.events.some((event) => {
+        const task = spawned.get(event.thread);
+        spawned.set(event.thread, event.kind === "spawn" ? event.task : undefined);
+        return task !== undefined && !(event.kind === "poll" && event.task === task);
+      });
+    }
+
+    /** The tasks of an executor that polls them strictly in turn, woken or not. */
+    findRoundRobin() {
+      const found = new Set();
+      const turns = new Set();
+      for (const event of this.events) {
+        if (event.kind === "gap") break;
+        if (this.parents.has(event.task)) continue;
+        if (event.kind === "spawn" || event.kind === "pending") turns.add(event.task);
+        if (event.kind === "cancelled") turns.delete(event.task);
+        if (event.kind !== "poll") continue;
+        const [next] = turns;
+        if (next !== event.task && (found.has(next) || event.why === "unwoken")) return new Set();
+        if (event.why === "unwoken") turns.forEach((task) => found.add(task));
+        turns.delete(event.task);
+      }
+      return found;
+    }
+
+    isInQueue(task, state) {
+      return state === "queued" ? !this.parents.has(task) : state === "waiting" && this.takingTurns.has(task);
+    }
+
+    /** The positions of what a task does and of what is done to it, between the start and the end. */
+    stopsOf(task) {
+      if (task === undefined) return Array.from({ length: this.last + 1 }, (_, position) => position);
+      const family = new Set([task]);
+      for (const [child, parent] of this.parents) if (family.has(parent)) family.add(child);
+      const stops = new Set([0, this.last]);
+      const polling = new Set(); // The threads that are in a poll of it.
+      const accepts = new Map(); // For each thread, the accept that its next spawn serves.
+      this.events.forEach((event, index) => {
+        const { kind, thread } = event;
+        if (kind === "gap") return;
+        if (family.has(event.task) || polling.has(thread)) stops.add(index + 1);
+        if (event.task === task && kind === "spawn" && accepts.has(thread)) stops.add(accepts.get(thread));
+        if (event.task === task && kind === "poll") polling.add(thread);
+        if (event.task === task && ["pending", "ready", "threw"].includes(kind)) polling.delete(thread);
+        if (kind === "socket_call" && event.text === "accept") accepts.set(thread, index + 1);
+        if (kind === "spawn" || kind === "poll") accepts.delete(thread);
+      });
+      return [...stops].sort((a, b) => a - b);
     }
 
     /** The tasks that were left Pending for good while no clone of their waker existed. */
@@ -161,23 +244,27 @@
       return [...this.scene.tasks.keys()].filter((index) => {
         const { state, wakers } = this.scene.tasks[index];
         if (this.parents.has(index)) return false;
-        if (state === "waiting") return wakers === 0 && !this.scene.interrupted;
+        // A thread that is still at work might have polled it again, woken or not.
+        const asleep = (thread) => this.stretches.thread.get(thread).at(-1).style === "parked";
+        const hung = !this.scene.crash && [...(this.pollers.get(index) ?? [])].every(asleep);
+        if (state === "waiting") return wakers === 0 && (!this.scene.interrupted || hung);
         return state === "cancelled" && complete && stranded.get(index);
       });
     }
 
     at(position) {
       const wanted = Math.min(position, this.events.length);
-      if (wanted < this.world.applied || this.world.ended) this.world = new World();
+      if (wanted < this.world.applied || this.world.ended) this.world = new World(this);
       const world = this.world;
-      while (world.applied < wanted) world.apply(this.events[world.applied], this.parents);
+      while (world.applied < wanted) world.apply(this.events[world.applied]);
       if (position === this.last && this.scene.totals.dropped) {
         // Some events are missing, but the trace knows how every task ended.
         this.scene.tasks.forEach((task, index) => {
           world.tasks.set(index, { ...task });
-          if (task.state !== "queued") world.queue.delete(index);
+          if (!this.isInQueue(index, task.state)) world.queue.delete(index);
         });
         world.sockets.clear();
+        world.all = this.scene.totals.all ?? {};
         world.ended = true;
       }
       return world;
@@ -195,6 +282,11 @@
       return this.scene.threads[index]?.name || "(unlisted)";
     }
 
+    timerName(id) {
+      const set = this.timers.get(id);
+      return `timer ${id}${set ? ` (${duration(Math.max(set.due - set.t, 0))})` : ""}`;
+    }
+
     task(index) {
       return html("bdi", "pbp-name", this.taskName(index));
     }
@@ -209,7 +301,7 @@
   function describeWake(run, event, before) {
     const task = run.task(event.task);
     const cause = {
-      timer: say`The timer wakes ${task}`,
+      timer: say`${capital(run.timerName(event.timer))} wakes ${task}`,
       socket: say`Socket ${String(event.fd)} wakes ${task}`,
       self: say`${task} wakes itself`,
       task: say`${run.task(event.by)} wakes ${task}`,
@@ -217,12 +309,38 @@
     }[event.cause];
     const via = event.via !== undefined && say`${run.task(event.via)} passes its wake on to ${task}`;
     let effect = "It is over already, so the wake does nothing.";
-    if (event.state === "running") effect = "That asks for another poll after this one.";
+    if (run.takingTurns.has(event.task)) effect = "This executor ignores wakes, so the order of turns stays as it is.";
+    else if (event.state === "running") effect = "That asks for another poll after this one.";
     else if (before === "queued") effect = "It was due for a poll already, so nothing changes.";
     else if (event.state === "queued" && run.parents.has(event.task)) {
       effect = say`The wake goes on to its owner, ${run.task(run.parents.get(event.task))}.`;
-    } else if (event.state === "queued") effect = "It joins the ready queue; the wake itself polls nothing.";
+    } else if (event.state === "queued") {
+      effect = `It ${run.hasQueue ? "joins the ready queue" : "is due for a poll"}; the wake itself polls nothing.`;
+    }
     return say`${via || cause}. ${effect}`;
+  }
+
+  /** A send is reported as an unpark too, so only the place tells which it is. */
+  function describeUnpark(run, world, event) {
+    const thread = run.thread(event.thread);
+    const asleepIn = world.threads.get(event.peer)?.asleepIn;
+    const sleeper = asleepIn && asleepIn === (event.text ?? asleepIn) && run.thread(event.peer);
+    if (event.text === "channel" || event.text === "oneshot") {
+      const effect = sleeper ? say`That rouses thread ${sleeper}` : "Nobody is asleep there at this moment";
+      return say`Thread ${thread} sends on the ${event.text}, or closes it. ${effect}.`;
+    }
+    if (sleeper) return say`Thread ${thread} unparks thread ${sleeper}.`;
+    if (event.text) return say`Thread ${thread} calls unpark. Nobody is asleep there at this moment.`;
+    return say`Thread ${thread} signals that it has left something to be picked up. No thread is asleep waiting for that.`;
+  }
+
+  function describeCall(who, { text, fd, result }) {
+    const bytes = count(result, "byte");
+    if (text === "accept") return say`${who} accepts a connection from listening socket ${String(fd)}. The connection is socket ${String(result)}.`;
+    if (text === "connect") return say`${who} is connected, on socket ${String(fd)}.`;
+    if (text === "send") return say`${who} sends ${bytes} on socket ${String(fd)}.`;
+    if (text !== "recv") return say`${who} calls ${text} on socket ${String(fd)}, and gets ${String(result)}.`;
+    return say`${who} reads ${bytes} from socket ${String(fd)}${!result && ": the other end has finished sending"}.`;
   }
 
   function describe(run, world, event) {
@@ -230,6 +348,8 @@
     const thread = run.thread(event.thread);
     const peer = event.peer !== undefined && run.thread(event.peer);
     const fd = String(event.fd);
+    const actor = event.task === undefined ? say`Thread ${thread}` : task;
+    const timer = event.timer !== undefined && run.timerName(event.timer);
     const clones = `${count(event.wakers ?? 0, "clone")} ${event.wakers === 1 ? "exists" : "exist"}`;
     switch (event.kind) {
       case "spawn": {
@@ -243,6 +363,7 @@
         return say`${who} polls ${task}${why ?? ", though nobody woke it"}.`;
       }
       case "pending":
+        if (run.takingTurns.has(event.task)) return say`${task} returns Pending, and goes to the back of the queue.`;
         if (event.state === "queued") return say`${task} returns Pending. It was woken during the poll, so it is due for another.`;
         if (event.wakers > 0) return say`${task} returns Pending. Its waker has been kept, so it can wait to be woken.`;
         return say`${task} returns Pending, but nobody has kept its waker. Nothing can wake it now.`;
@@ -265,25 +386,23 @@
         if (event.peer === event.thread) return say`Thread ${thread} runs on at once: its unpark came before the park, and was remembered.`;
         return say`Thread ${thread} runs again${peer && say`, unparked by ${peer}`}.`;
       case "unpark":
-        if (peer && world.threads.get(event.peer)?.asleepIn) return say`Thread ${thread} unparks thread ${peer}.`;
-        return say`Thread ${thread} calls unpark. Nobody is asleep there at this moment.`;
-      case "timer_set": {
-        const wait = duration(Math.max(event.due - event.t, 0));
-        if (event.task === undefined) return say`Thread ${thread} sets a timer for ${wait} from now.`;
-        return say`${task} sets a timer for ${wait} from now, and leaves its waker with it.`;
-      }
+        return describeUnpark(run, world, event);
+      case "timer_set":
+        return say`${actor} sets ${timer}${event.task !== undefined && ", and leaves its waker with it"}.`;
       case "timer_fired":
-        return say`Thread ${thread} finds that the timer of ${task} is due.`;
+        return say`Thread ${thread} finds that ${timer} of ${task} is due.`;
       case "timer_removed":
-        return say`The timer of ${task} is removed before it fires.`;
+        return say`${capital(timer)} of ${task} is removed before it fires.`;
       case "socket_wait":
         return say`${task} can't ${event.text} on socket ${fd} yet, and leaves its waker with the reactor.`;
       case "socket_ready":
         return say`The kernel tells thread ${thread} that socket ${fd} is ready.`;
       case "socket_closed":
-        return say`Socket ${fd} is closed, and the reactor forgets it.`;
+        return say`Socket ${fd} is closed.`;
+      case "socket_call":
+        return describeCall(actor, event);
       case "note":
-        return say`${event.task === undefined ? say`Thread ${thread}` : task} notes: “${event.text}”`;
+        return say`${actor} notes: “${event.text}”`;
       case "gap":
         return `The trace leaves out ${count(event.events, "event")} here, with ${count(event.polls, "poll")}.`;
       default:
@@ -292,13 +411,17 @@
   }
 
   function describeEnd(run, world) {
-    const { tasks, totals, interrupted } = run.scene;
+    const { tasks, totals, interrupted, crash } = run.scene;
     const some = (indexes) =>
       indexes.length > 1 ? say`${run.task(indexes[0])} (and ${number(indexes.length - 1)} more)` : run.task(indexes[0]);
     if (run.lost.length) {
       return say`A lost wake-up: ${some(run.lost)} was left Pending with nobody to wake it. No clone of its waker exists, so it would wait for ever.`;
     }
-    const opening = `The run ${interrupted ? "is interrupted" : "ends"} after ${duration(run.scene.duration)}`;
+    const verb = crash ? `is ended by ${crash}` : interrupted ? "is interrupted" : "ends";
+    const opening = `The run ${verb} after ${duration(run.scene.duration)}`;
+    const polls = [...world.threads].filter(([, thread]) => thread.polling.length);
+    const inPoll = ([index, { polling }]) => say`thread ${run.thread(index)} is polling ${run.task(polling.at(-1))}`;
+    if (polls.length) return say`${opening}, while ${commas(polls.slice(0, MOST_THREADS).map(inPoll))}.`;
     const waiting = [...tasks.keys()].filter((i) => tasks[i].state === "waiting" && !run.parents.has(i));
     if (waiting.length) return say`${opening} with ${some(waiting)} still Pending: no wake has come.`;
     const asleep = [...world.threads].find(([, thread]) => thread.asleepIn);
@@ -315,31 +438,34 @@
 
   // ---- The picture ----
 
-  /** The positions that fit in the picture with `position`, and the lanes that matter there. */
-  function frame(run, position, width) {
+  /** The stops that fit in the picture with `position`, and the lanes that matter there. */
+  function frame(run, { stops, position, followed }, width) {
     const left = Math.min(130, Math.round(width * 0.26));
     const room = Math.max(width - left - 10, 70);
-    const pages = Math.ceil(run.last / Math.floor(room / 5));
-    const size = Math.ceil(run.last / pages);
-    const from = Math.min(Math.floor(position / size) * size, run.last - size);
-    const visible = run.events.slice(Math.max(from - 1, 0), from + size);
+    const steps = stops.length - 1;
+    const size = Math.ceil(steps / Math.ceil(steps / Math.floor(room / NARROWEST_STEP)));
+    const start = Math.min(Math.floor(lowerBound(stops, position) / size) * size, steps - size);
+    const shown = stops.slice(start, start + size + 1);
+    const visible = shown.map((at) => run.events[at - 1] ?? {});
     const choose = (key, total, most, first) => {
       const chosen = new Set();
       const add = (index) => index !== undefined && index < total && chosen.size < most && chosen.add(index);
       first.forEach(add);
       visible.forEach((event) => add(event[key]));
-      for (let index = 0; index < most; index++) add(index);
+      for (let index = 0; index < most && followed === undefined; index++) add(index);
       return [...chosen].sort((a, b) => a - b);
     };
     const now = run.events[position - 1] ?? {};
-    const stuck = position === run.last ? run.lost : [];
+    const stuck = position === run.last && followed === undefined ? run.lost : [];
     return {
       left,
-      from,
-      to: from + size,
+      followed,
+      stops: shown,
+      from: shown[0],
+      to: shown.at(-1),
       step: room / size,
       threads: choose("thread", run.scene.threads.length, MOST_THREADS, [now.thread]),
-      tasks: choose("task", run.scene.tasks.length, MOST_TASKS, [now.task, ...stuck]),
+      tasks: choose("task", run.scene.tasks.length, MOST_TASKS, [followed, now.task, ...stuck]),
     };
   }
 
@@ -349,7 +475,12 @@
     const height = rows.length * LANE + 8;
     const heights = new Map(rows.map((row, i) => [row.join(), 4 + LANE * (i + 0.5)]));
     const y = (kind, index) => heights.get(`${kind},${index}`);
-    const x = (at) => view.left + (Math.min(Math.max(at, view.from), view.to) - view.from) * view.step;
+    const x = (at) => {
+      const clamped = Math.min(Math.max(at, view.from), view.to);
+      const index = lowerBound(view.stops, clamped);
+      const skipped = index && (view.stops[index] - clamped) / (view.stops[index] - view.stops[index - 1]);
+      return view.left + (index - skipped) * view.step;
+    };
     const path = (style, d) => svg("path", { class: `pbp-${style}`, d });
     const text = (style, at, middle, words) => svg("text", { class: style, x: at, y: middle + 4 }, words);
 
@@ -358,9 +489,14 @@
       if (end < view.from || from > view.to) return null;
       const [middle, start, length] = [y(kind, index), x(from), x(end) - x(from)];
       if (style === "cancelled" && from >= view.from) return path("cross", `M${start - 4} ${middle - 4}l8 8m0 -8l-8 8`);
-      if (style === "waiting") return path(run.lost.includes(index) ? "stuck" : "waits", `M${start} ${middle}h${length}`);
+      if (style === "waiting") {
+        return [
+          path(run.lost.includes(index) ? "stuck" : "waits", `M${start} ${middle}h${length}`),
+          label && to <= view.to && label.length * 5.5 + 4 < length && text("pbp-cause", start + length - 5, middle - 8, label),
+        ];
+      }
       const finished = ["done", "cancelled"].includes(style) || (style === "threw" && to === run.last);
-      if (finished) return null;
+      if (finished || !length) return null;
       const thick = { awake: 2, queued: 6 }[style] ?? 16;
       const words = label ?? { pending: "Pending", ready: "Ready", threw: "threw" }[style];
       return [
@@ -371,8 +507,11 @@
 
     const mark = (event, at) => {
       const thread = y("thread", event.thread);
-      if (event.kind === "note" && thread) return path("note", `M${x(at)} ${(y("task", event.task) ?? thread) - 4}l4 4l-4 4l-4 -4z`);
-      if (event.kind === "gap") return path("waits", `M${x(at)} 0V${height}`);
+      const lane = y("task", event.task) ?? thread;
+      if (event.kind === "note" && lane) return path("note", `M${x(at)} ${lane - 4}l4 4l-4 4l-4 -4z`);
+      if (event.kind === "timer_set" && lane) return svg("circle", { class: "pbp-timer", cx: x(at), cy: lane + 9, r: 2.5 });
+      if (event.kind === "socket_call" && lane) return path("call", `M${x(at) - 2.5} ${lane + 7}h5v5h-5z`);
+      if (event.kind === "gap") return path("gap", `M${x(at)} 0V${height}`);
       const target = { wake: y("task", event.task), unpark: y("thread", event.peer) }[event.kind];
       if (!target || target === thread) return null;
       const outside = event.cause === "self" ? undefined : (y("task", event.by) ?? thread);
@@ -382,7 +521,6 @@
       return path("wake", `M${x(at)} ${source}V${tip}l-3 ${-5 * way}h6l-3 ${5 * way}`);
     };
 
-    const first = Math.max(view.from, 1);
     const fits = Math.floor((view.left - 10) / 6.6);
     const name = (kind, index) => {
       const letters = [...(kind === "task" ? run.taskName(index) : run.threadName(index))];
@@ -395,19 +533,44 @@
       rows.map(([kind, index]) => name(kind, index)),
       view.tasks.length > 0 && path("rule", `M0 ${4 + view.threads.length * LANE}H${width}`),
       rows.map(([kind, index]) => (run.stretches[kind].get(index) ?? []).map((each) => stretch(kind, index, each))),
-      run.events.slice(first - 1, view.to).map((event, i) => mark(event, first + i)),
+      view.stops.map((at) => mark(run.events[at - 1] ?? {}, at)),
       svg("rect", { class: "pbp-future", x: x(position) + 1, y: 0, width: width - x(position), height }),
       path("cursor", `M${x(position)} 0V${height}`),
     );
   }
 
-  function legend(run) {
-    const keys = run.scene.tasks.length
-      ? { pending: "poll: Pending", ready: "poll: Ready", queued: "queued", waits: "waiting", wake: "wake" }
-      : { awake: "running", wake: "unpark" };
-    return Object.entries({ ...keys, parked: "thread asleep" }).map(([style, words]) =>
-      html("span", "", html("i", `pbp-key pbp-${style}`), words),
-    );
+  const LEGEND = {
+    pending: "poll: Pending",
+    ready: "poll: Ready",
+    threw: "poll: threw",
+    running: "poll: unfinished",
+    queued: "due for a poll",
+    waits: "waits for a wake",
+    stuck: "nobody can wake it",
+    cross: "cancelled",
+    awake: "thread running",
+    parked: "thread asleep",
+    wake: "wake or unpark",
+    timer: "timer set",
+    call: "socket call",
+    note: "note",
+    gap: "events left out",
+    cursor: "now",
+  };
+
+  /** Explains each kind of shape in `picture`. */
+  function legend(picture) {
+    const drawn = Object.keys(LEGEND).filter((style) => picture.querySelector(`.pbp-${style}`));
+    return drawn.map((style) => html("span", "", html("i", `pbp-key pbp-${style}`), LEGEND[style]));
+  }
+
+  function describeView(run, view) {
+    const part = view.from > 0 || view.to < run.last;
+    const range = `steps ${number(view.from)} to ${number(view.to)} of ${number(run.last)}`;
+    return [
+      part && `The picture shows ${range}, and moves on with you. `,
+      view.followed !== undefined && say`Steps that don't concern ${run.task(view.followed)} are skipped.`,
+    ];
   }
 
   // ---- The panels ----
@@ -420,18 +583,39 @@
 
   /** Says who holds the clones of a task's waker, as far as the trace can tell. */
   function holders(run, world, index) {
-    const { state, wakers } = world.tasks.get(index);
-    const mine = (waits) => [...waits.values()].filter((wait) => wait.task === index);
-    const known = [
-      ...mine(world.timers).map(() => "a timer"),
-      ...mine(world.sockets).map((wait) => `the reactor (socket ${wait.fd})`),
-    ];
+    const { state, wakers, endedWait } = world.tasks.get(index);
+    const waits = [...world.timers.values(), ...world.sockets.values()].filter((wait) => wait.task === index);
+    // A wait and its clone come and go in separate events. In between, the count of clones decides.
+    const next = run.events.find((event, at) => at >= world.applied && event.task === index);
+    const ending = (wait) => ["timer_removed", "socket_closed"].includes(next?.kind) && next.timer === wait.timer && next.fd === wait.fd;
+    waits.sort((a, b) => ending(a) - ending(b) || a.t - b.t);
+    const known = [...waits, ...(endedWait ? [endedWait] : [])]
+      .slice(0, wakers)
+      .map((wait) => (wait.kind === "timer_set" ? run.timerName(wait.timer) : `the reactor (socket ${wait.fd})`));
     const inner = [...run.parents].filter(([child, parent]) => parent === index && world.tasks.get(child)?.wakers);
-    for (const [child] of inner) known.push(say`whoever can wake ${run.task(child)}`);
+    for (const [child] of inner.slice(0, wakers - known.length)) known.push(say`whoever can wake ${run.task(child)}`);
     const others = wakers - known.length;
     if (others > 0) known.push(others === 1 ? "a future or a thread" : `futures or threads (${others} clones)`);
     if (known.length) return say`waker held by ${commas(known)}`;
     return state === "waiting" && html("strong", "pbp-alarm", "nobody holds its waker");
+  }
+
+  /** The counts of all tasks, timers and sockets, if the trace has them and lists only some. */
+  function census(run, world) {
+    return run.partial && run.scene.totals.all ? { queued: 0, waiting: 0, timers: 0, sockets: 0, ...world.all } : undefined;
+  }
+
+  function queuePanel(run, world) {
+    const all = census(run, world);
+    const turns = run.takingTurns.size > 0;
+    const soleThread = (task) => (run.pollers.get(task)?.size === 1 ? [...run.pollers.get(task)][0] : undefined);
+    const several = run.hasQueue && new Set([...run.pollers.keys()].map(soleThread)).size > 1;
+    const chip = (task) =>
+      html("li", "", run.task(task), several && soleThread(task) !== undefined && say` on ${run.thread(soleThread(task))}`);
+    let title = run.hasQueue ? "Ready queue, oldest first" : "Due for a poll";
+    if (several) title = "Ready queues of all threads, oldest first";
+    if (turns) title = "Round-robin queue: every task, woken or not";
+    return panel("queue", title, firstFew([...world.queue], chip, all && all.queued + (turns ? all.waiting : 0)), "empty");
   }
 
   function taskPanel(run, world, view, now) {
@@ -442,7 +626,7 @@
       return html(
         "li",
         index === now.task ? "pbp-current" : "",
-        html("span", "", run.parents.has(index) && html("span", "pbp-dim", "↳ "), run.task(index)),
+        html("span", "", run.parents.has(index) && html("span", "pbp-dim", "↳ "), fill(run.task(index), { "data-task": index, title: "Follow this task" }, [])),
         html("span", `pbp-state pbp-is-${state}`, STATES[state] ?? "not started"),
         html("span", "pbp-dim", task && `${count(task.polls, "poll")}, ${count(task.wakes, "wake")}`),
         html("span", "pbp-holders", held),
@@ -450,11 +634,12 @@
     });
     const total = run.scene.totals.tasks;
     if (total > view.tasks.length) {
-      const tally = new Map();
-      for (const { state } of world.tasks.values()) tally.set(state, (tally.get(state) ?? 0) + 1);
-      const sums = [...tally].map(([state, n]) => `${number(n)} ${STATES[state]}`).join(", ");
-      const kept = run.scene.tasks.length < total ? `, ${number(run.scene.tasks.length)} of them in the trace` : "";
-      rows.push(html("li", "pbp-dim pbp-sum", `${count(total, "task")} in all${kept}${sums && `: ${sums}`}.`));
+      const all = census(run, world);
+      const listed = [...world.tasks.values()];
+      const tally = (state) => (all ? all[state] : listed.filter((task) => task.state === state).length);
+      const sums = Object.keys(STATES).filter(tally).map((state) => `${number(tally(state))} ${STATES[state]}`).join(", ");
+      const whose = run.partial && !all ? `. Of the ${number(run.scene.tasks.length)} in the trace` : "";
+      rows.push(html("li", "pbp-dim pbp-sum", `${count(total, "task")} in all${sums && `${whose}: ${sums}`}.`));
     }
     return panel("tasks", "Tasks and their wakers", rows, "none");
   }
@@ -474,19 +659,21 @@
 
   function panels(run, world, view, position) {
     const time = run.timeAt(position);
-    const timers = [...world.timers.values()].sort((a, b) => a.due - b.due);
-    const timer = ({ due, task }) =>
-      html("li", "", due > time ? `in ${duration(due - time)}` : "due now", task !== undefined && say` → ${run.task(task)}`);
+    const everyone = view.followed === undefined;
+    const shown = (waits) => [...waits.values()].filter(({ task }) => everyone || task === view.followed);
+    const all = everyone ? census(run, world) : undefined;
+    const timers = shown(world.timers).sort((a, b) => a.due - b.due);
+    const timer = ({ timer: id, due, task }) =>
+      html("li", "", `${run.timerName(id)}: `, due > time ? `in ${duration(due - time)}` : "due now", task !== undefined && say` → ${run.task(task)}`);
     const socket = ({ fd, text, task }) => html("li", "", say`${String(fd)} to ${text} → ${run.task(task)}`);
-    const queued = (index) => html("li", "", run.task(index));
     const hasTasks = run.scene.tasks.length > 0;
     const has = (kind) => run.events.some((event) => event.kind === kind);
     return [
-      hasTasks && panel("queue", "Ready queue, oldest first", firstFew([...world.queue], queued), "empty"),
+      hasTasks && queuePanel(run, world),
       hasTasks && taskPanel(run, world, view, run.events[position - 1] ?? {}),
       threadPanel(run, world, view, position),
-      has("timer_set") && panel("timers", "Pending timers", firstFew(timers, timer), "none"),
-      has("socket_wait") && panel("sockets", "Awaited sockets", firstFew([...world.sockets.values()], socket), "none"),
+      has("timer_set") && panel("timers", "Pending timers", firstFew(timers, timer, all?.timers), "none"),
+      has("socket_wait") && panel("sockets", "Awaited sockets", firstFew(shown(world.sockets), socket, all?.sockets), "none"),
     ];
   }
 
@@ -502,9 +689,10 @@
   class Player {
     constructor(root, scenes) {
       this.root = root;
+      this.onMove = () => {};
       this.runs = scenes.map((scene) => new Run(scene));
       this.build();
-      this.choose(0);
+      this.choose(0, 0);
       new ResizeObserver(() => this.lanes.clientWidth !== this.width && this.render()).observe(this.lanes);
     }
 
@@ -513,23 +701,35 @@
       const button = (action, label, ...face) => {
         const icon = ICONS[action] && svg("svg", { viewBox: "0 0 16 16" }, svg("path", { d: ICONS[action] }));
         const node = html("button", `pbp-do-${action}`, face, icon);
-        node.addEventListener("click", () => this.act(action));
+        node.addEventListener("click", (click) => {
+          // A button that kept the focus after a mouse click would take the next Space for itself.
+          if (click.detail) this.root.focus({ preventScroll: true });
+          this.act(action);
+        });
         return (this.buttons[action] = fill(node, { type: "button", title: label, "aria-label": label }, []));
       };
-      const options = this.runs.map((run) => html("option", "", run.scene.title));
-      this.menu = fill(html("select", "", options), { "aria-label": "Scene" }, []);
-      this.menu.addEventListener("change", () => this.choose(this.menu.selectedIndex));
-      this.scrubber = fill(html("input"), { type: "range", min: 0, "aria-label": "Position in the run" }, []);
+      // Without "off", Back would restore a control's value, and not the run that goes with it.
+      const control = (node, label) => fill(node, { autocomplete: "off", "aria-label": label }, []);
+      const options = this.runs.map(({ scene }) => html("option", "", `${scene.slug}: ${scene.title}`));
+      this.menu = control(html("select", "pbp-scenes", options), "Scene");
+      this.menu.addEventListener("change", () => this.choose(this.menu.selectedIndex, 0));
+      this.taskMenu = control(html("select", "pbp-follow"), "Task to follow");
+      this.taskMenu.addEventListener("change", () => this.follow(this.taskMenu.selectedIndex - 1));
+      this.scrubber = control(fill(html("input"), { type: "range", min: 0 }, []), "Position in the run");
       this.scrubber.addEventListener("input", () => this.seek(this.scrubber.valueAsNumber));
       this.clock = html("span", "pbp-clock");
       this.sentence = fill(html("div"), { "aria-live": "polite" }, []);
       this.lanes = html("div", "pbp-lanes");
       this.lanes.addEventListener("click", (click) => {
         const offset = click.clientX - this.lanes.getBoundingClientRect().left - this.view.left;
-        if (offset >= 0) this.seek(this.view.from + Math.round(offset / this.view.step));
+        if (offset >= 0) this.seek(this.view.stops[Math.round(offset / this.view.step)] ?? this.view.to);
       });
+      this.caption = html("div", "pbp-caption");
       this.legend = html("div", "pbp-legend");
       this.panels = html("div", "pbp-panels");
+      this.panels.addEventListener("click", ({ target: { dataset } }) => {
+        if (dataset.task) this.follow(Number(dataset.task) === this.followed ? -1 : Number(dataset.task));
+      });
       this.footer = html("div", "pbp-footer");
 
       const single = this.runs.length === 1;
@@ -544,9 +744,9 @@
       ];
       show(
         this.root,
-        html("div", "pbp-top", title && html("strong", "pbp-title", title), !single && this.menu, this.clock),
+        html("div", "pbp-top", title && html("strong", "pbp-title", title), !single && this.menu, this.taskMenu, this.clock),
         html("div", "pbp-controls", controls, this.scrubber),
-        [this.sentence, this.lanes, this.legend, this.panels, this.footer],
+        [this.sentence, this.lanes, this.caption, this.legend, this.panels, this.footer],
       );
       fill(this.root, { tabindex: 0, role: "group", "aria-label": `Player: ${title || "a run"}` }, []);
       this.root.addEventListener("keydown", (key) => this.press(key));
@@ -563,52 +763,67 @@
       }[key.key];
       if (!action) return;
       key.stopPropagation(); // The book turns its pages with the same keys.
-      if (key.target === this.menu || (action === "play" && key.target.tagName === "BUTTON")) return;
+      if (action === "play" && key.target.tagName === "BUTTON") return;
       key.preventDefault();
       this.act(action);
     }
 
     act(action) {
       if (action === "play") return this.playing ? this.seek(this.position) : this.play();
-      const { events, last } = this.run;
+      const { stops, run } = this;
+      const here = lowerBound(stops, this.position);
       const nearestPoll = (way) => {
-        let at = this.position + way;
-        while (at > 0 && at < last && events[at - 1].kind !== "poll") at += way;
+        let at = here + way;
+        while (at > 0 && at < stops.length - 1 && run.events[stops[at] - 1].kind !== "poll") at += way;
         return at;
       };
-      const places = { first: 0, back: this.position - 1, forward: this.position + 1, last };
-      return this.seek(places[action] ?? nearestPoll(action === "poll" ? 1 : -1));
+      const places = { first: 0, back: here - 1, forward: here + 1, last: stops.length - 1 };
+      return this.seek(stops[places[action] ?? nearestPoll(action === "poll" ? 1 : -1)] ?? this.position);
     }
 
     play() {
       if (this.position === this.run.last) this.position = 0;
       const advance = () => {
-        if (++this.position === this.run.last) this.seek(this.position);
+        this.position = this.stops[lowerBound(this.stops, this.position) + 1];
+        if (this.position === this.run.last) this.seek(this.position);
         else this.render();
       };
       this.playing = setInterval(advance, PLAY_INTERVAL_MS);
       advance();
     }
 
-    choose(index) {
+    /** Shows a scene at `position`. A `task` that the scene doesn't have stands for all of them. */
+    choose(index, position, task) {
       this.run = this.runs[index];
       const { tasks, totals } = this.run.scene;
+      this.followed = tasks[task] ? task : undefined;
+      this.stops = this.run.stopsOf(this.followed);
+      this.menu.selectedIndex = index;
+      show(this.taskMenu, ["All tasks", ...this.run.names.map((name) => `Follow ${name}`)].map((text) => html("option", "", text)));
+      this.taskMenu.selectedIndex = (this.followed ?? -1) + 1;
+      this.taskMenu.hidden = tasks.length < 2;
       this.scrubber.max = this.run.last;
       this.buttons.poll.hidden = !tasks.length;
-      show(this.legend, legend(this.run));
+      const counts = `the panels count ${totals.all ? "them all" : "only those"}`;
       show(
         this.footer,
-        totals.dropped > 0 && `The trace lacks ${number(totals.dropped)} of ${count(totals.events, "event")}, so counts before the end are partial. `,
+        this.run.partial && `The trace follows ${number(tasks.length)} of ${count(totals.tasks, "task")}, and ${counts}. `,
+        totals.dropped > 0 && `The file lacks ${number(totals.dropped)} of ${count(totals.events, "event")}, so a task's polls and wakes are partial before the end. `,
         html("span", "pbp-keys", "Click the player, then: ← → step, Shift jumps between polls, Home, End, Space plays."),
       );
-      this.seek(0);
+      this.seek(position);
     }
 
-    /** Stops playing and goes to `position`. */
+    /** Keeps to one task from its next event on, or, given -1, to none. */
+    follow(task) {
+      this.choose(this.menu.selectedIndex, task < 0 ? this.position : Math.max(this.position, 1), task);
+    }
+
+    /** Stops playing and goes to `position`, or to the first stop after it. */
     seek(position) {
       clearInterval(this.playing);
       this.playing = undefined;
-      this.position = Math.min(Math.max(position, 0), this.run.last);
+      this.position = this.stops[lowerBound(this.stops, position)] ?? this.run.last;
       this.render();
     }
 
@@ -617,18 +832,57 @@
       const world = run.at(position);
       this.width = this.lanes.clientWidth;
       const width = this.width || 600; // Folded away, the player has no width yet.
-      this.view = frame(run, position, width);
+      this.view = frame(run, this, width);
       this.scrubber.value = position;
       this.buttons.play.textContent = this.playing ? "Pause" : "Play";
       // Not `disabled`: that would take the focus away, and the keys with it.
       for (const name of ["first", "back"]) this.buttons[name].ariaDisabled = position === 0;
       for (const name of ["forward", "last", "poll"]) this.buttons[name].ariaDisabled = position === run.last;
       this.clock.textContent = `step ${number(position)} of ${number(run.last)} · ${duration(run.timeAt(position))}`;
-      this.sentence.className = `pbp-sentence${position === run.last && run.lost.length ? " pbp-lost" : ""}`;
+      this.sentence.className = `pbp-sentence${position === run.last && (run.lost.length || run.scene.crash) ? " pbp-lost" : ""}`;
       show(this.sentence, sentence(run, world, position));
       show(this.lanes, drawLanes(run, this.view, position, width));
+      show(this.caption, describeView(run, this.view));
+      show(this.legend, legend(this.lanes));
       show(this.panels, panels(run, world, this.view, position));
+      this.onMove();
     }
+  }
+
+  /** On a page of its own, the title names the run and the address the place: #scene=turns&step=12. */
+  function ownThePage(player, program) {
+    let scene;
+    let timer;
+    let address;
+    const read = () => {
+      const link = new URLSearchParams(location.hash.slice(1));
+      const index = Math.max(player.runs.findIndex((run) => run.scene.slug === link.get("scene")), 0);
+      clearTimeout(timer);
+      address = undefined;
+      scene = player.runs[index].scene;
+      player.choose(index, Number.parseInt(link.get("step"), 10) || 0, player.runs[index].names.indexOf(link.get("task")));
+    };
+    const write = () => {
+      clearTimeout(timer);
+      if (address) history.replaceState(null, "", address);
+    };
+    player.onMove = () => {
+      const { run, position, followed } = player;
+      const link = new URLSearchParams({ scene: run.scene.slug, step: position });
+      if (followed !== undefined) link.set("task", run.taskName(followed));
+      if (run.scene !== scene) {
+        write();
+        history.pushState(null, "", `#${link}`);
+      }
+      [scene, address] = [run.scene, `#${link}`];
+      document.title = scene.title === program ? program : `${scene.title} · ${program}`;
+      clearTimeout(timer);
+      timer = setTimeout(write, ADDRESS_DELAY_MS);
+    };
+    document.querySelector("h1").textContent = `A run of ${program}, poll by poll`;
+    addEventListener("popstate", read);
+    read();
+    player.root.focus({ preventScroll: true });
   }
 
   for (const root of document.querySelectorAll(".pbp-player")) {
@@ -636,8 +890,9 @@
       const { run } = JSON.parse(root.querySelector("script").textContent);
       if (run?.version !== 1) throw new Error("it isn't in version 1 of the format");
       if (!run.scenes.length) throw new Error("it has no scenes");
-      new Player(root, run.scenes);
-      if ("autofocus" in root.dataset) root.focus({ preventScroll: true });
+      const scenes = run.scenes.filter((scene) => scene.events.length || scene.interrupted);
+      const player = new Player(root, scenes.length ? scenes : run.scenes.slice(0, 1));
+      if ("autofocus" in root.dataset) ownThePage(player, run.program);
     } catch (error) {
       show(root, html("div", "pbp-sentence pbp-lost", `This trace can't be played: ${error.message}.`));
     }

@@ -77,10 +77,25 @@ class Array {
   std::string out_;
 };
 
+const char* kind_name(const Record& record) {
+  return is_socket_call(record) ? "socket_call" : kKinds[std::to_underlying(record.kind)];
+}
+
+/// Leaves out what is zero.
+Object census_object(const Census& census) {
+  Object out;
+  for (std::size_t i = 0; i < census.tasks.size(); ++i) {
+    if (census.tasks[i] != 0) out.number(kStates[i], census.tasks[i]);
+  }
+  if (census.timers != 0) out.number("timers", census.timers);
+  if (census.sockets != 0) out.number("sockets", census.sockets);
+  return out;
+}
+
 Object event_object(const Record& record) {
   const Kind kind = record.kind;
   Object out;
-  out.text("kind", kKinds[std::to_underlying(kind)]).time("t", record.time);
+  out.text("kind", kind_name(record)).time("t", record.time);
   out.index("thread", record.thread).index("task", record.task);
   if (of_task(kind)) {
     out.text("state", kStates[std::to_underlying(record.state)]).number("wakers", record.wakers);
@@ -95,6 +110,7 @@ Object event_object(const Record& record) {
     out.number("timer", record.id);
   }
   if (woken_by(Cause::kSocket) || kind >= Kind::kSocketWait) out.number("fd", record.id);
+  if (is_socket_call(record)) out.number("fd", record.id).number("result", record.result);
   if (kind == Kind::kTimerSet) out.time("due", record.due);
   if (!record.text.empty() || kind == Kind::kNote || kind == Kind::kPark || kind == Kind::kResume) {
     out.text("text", record.text);
@@ -125,19 +141,26 @@ Object scene_object(const Scene& scene) {
     groups.add(out.number("polls", group.polls).number("wakes", group.wakes));
   }
   Array events;
+  const Totals& sum = scene.totals;
+  Census census;
   for (const Record& record : scene.records) {
     if (record.gap.events > 0) events.add(gap_object(record));
-    events.add(event_object(record));
+    Object event = event_object(record);
+    // While no event is missing, a reader can count for itself.
+    if (sum.dropped > 0 && std::exchange(census, record.census) != record.census) {
+      event.raw("all", census_object(census).json());
+    }
+    events.add(event);
   }
-  const Totals& sum = scene.totals;
   Object totals;
   totals.number("events", sum.events).number("dropped", sum.dropped).number("threads", sum.threads);
   totals.number("tasks", sum.tasks).number("polls", sum.polls).number("wakes", sum.wakes);
-  totals.number("parks", sum.parks);
+  totals.number("parks", sum.parks).raw("all", census_object(sum.census).json());
 
   Object out;
   out.text("slug", scene.slug).text("title", scene.title).time("duration", scene.duration);
   out.raw("interrupted", scene.interrupted ? "true" : "false").raw("totals", totals.json());
+  if (!scene.crash.empty()) out.text("crash", scene.crash);
   out.raw("threads", threads.json()).raw("tasks", tasks.json()).raw("groups", groups.json());
   return out.raw("events", events.json());
 }
@@ -194,6 +217,7 @@ class ChromeScene {
   }
 
   [[nodiscard]] std::string label(const Record& record) const {
+    if (is_socket_call(record)) return record.text + " on fd " + std::to_string(record.id);
     if (record.kind == Kind::kNote) return record.text;
     std::string out = kKinds[std::to_underlying(record.kind)];
     if (record.task != kNobody) out += ' ' + scene_.tasks[record.task].name;

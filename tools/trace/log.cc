@@ -44,7 +44,7 @@ void Log::place(Record& record) {
 void Log::add(Entry entry, bool milestone) {
   const Record& record = entry.first;
   bool allowed = false;
-  if (record.kind == Kind::kNote) {
+  if (is_remark(record)) {
     allowed = milestone = spend(notes_, kNotes);
   } else if (record.task != kNobody) {
     allowed = spend(of_task_, record.task);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "tools/cli/text.h"
@@ -50,9 +51,9 @@ struct LiveThread {
 };
 
 struct LiveTimer {
-  Subject task;
+  Subject task = nullptr;
   Record record;
-  bool followed;
+  bool followed = false;
 };
 
 struct LiveSocket {
@@ -86,6 +87,7 @@ std::string group_name(std::string_view name) {
 void pair_unparks(std::vector<Record>& records) {
   struct Parker {
     Index last = kNobody;  // To park here.
+    std::string kind;
     std::size_t asleep = 0;
     // A pool's threads share one place. An unpark there is for one sleeper and leaves no token.
     bool shared = false;
@@ -96,7 +98,10 @@ void pair_unparks(std::vector<Record>& records) {
     if (record.parker == nullptr) continue;
     Parker& parker = parkers[record.parker];
     std::vector<Record*>& unparks = parker.unanswered;
+    if (record.kind == Kind::kUnpark) record.text = parker.kind;
     if (record.kind == Kind::kPark) {
+      parker.kind = record.text;
+      for (Record* early : unparks) early->text = parker.kind;
       parker.shared = record.text == "pool";
       if (parker.shared && parker.asleep == 0) unparks.clear();
       parker.last = record.thread;
@@ -153,6 +158,7 @@ class Model::Builder {
       if (timer.followed) log_.add({std::move(timer.record)});
     }
     scene_.duration = duration;
+    scene_.totals.census = census();
     scene_.records = std::move(log_).take();
     scene_.totals.dropped = scene_.totals.events - std::ssize(scene_.records);
     pair_unparks(scene_.records);
@@ -199,7 +205,9 @@ class Model::Builder {
   void on_note(const Event& event, LiveThread& thread, Record& record) {
     record.task = running(thread);
     record.text = tidy(event.text);
-    log(record);
+    record.id = event.id;
+    record.result = event.value;
+    if (!is_socket_call(record) || record.task != kNobody || all_followed()) log(record);
   }
 
   void on_spawn(const Event& event, LiveThread& thread, Record& record) {
@@ -214,7 +222,7 @@ class Model::Builder {
     if (task.polled) record.why = task.woken ? Why::kWoken : Why::kUnwoken;
     record.by = running(thread);
     task.outer = thread.polls.empty() ? nullptr : thread.polls.back().task;
-    task.state = State::kRunning;
+    change(task, State::kRunning);
     task.polled = true;
     task.woken = false;
     task.turn = 0;
@@ -222,7 +230,7 @@ class Model::Builder {
     ++scene_.groups[task.group].polls;
     if (describe(task, record)) {
       ++scene_.tasks[task.index].polls;
-      log_.place(record);
+      place(record);
     }
     thread.polls.push_back({event.subject, std::move(record)});
   }
@@ -239,11 +247,11 @@ class Model::Builder {
 
     const bool ends = event.kind != Kind::kPending && !task->ended;
     if (event.kind == Kind::kPending) {
-      task->state = task->woken ? State::kQueued : State::kWaiting;
+      change(*task, task->woken ? State::kQueued : State::kWaiting);
     } else if (event.kind == Kind::kCancelled) {
-      if (ends) task->state = State::kCancelled;
+      if (ends) change(*task, State::kCancelled);
     } else {
-      task->state = event.kind == Kind::kReady ? State::kDone : State::kThrew;
+      change(*task, event.kind == Kind::kReady ? State::kDone : State::kThrew);
     }
     if (ends) {
       task->ended = true;
@@ -251,7 +259,7 @@ class Model::Builder {
     }
     if (describe(*task, record)) {
       if (poll && poll->task != kNobody) {
-        log_.place(record);
+        place(record);
         log_.add({std::move(*poll), std::move(record)}, ends);
       } else {
         log(record, ends);
@@ -270,7 +278,8 @@ class Model::Builder {
     thread.last_reason = reason;
 
     task->woken = true;
-    if (task->state == State::kWaiting) task->state = State::kQueued;
+    if (task->state == State::kWaiting) change(*task, State::kQueued);
+    if (reason.cause == Cause::kSocket) end_waits(reason.id, event.subject);
     ++scene_.totals.wakes;
     ++scene_.totals.wakes_by_cause[static_cast<std::size_t>(reason.cause)];
     ++scene_.groups[task->group].wakes;
@@ -309,11 +318,11 @@ class Model::Builder {
       ++scene_.totals.parks;
       if (thread.index >= kThreads || thread.park) return;
       record.text = tidy(event.text);
-      log_.place(record);
+      place(record);
       thread.park = std::move(record);
     } else if (thread.park) {
       record.text = thread.park->text;
-      log_.place(record);
+      place(record);
       log_.add({std::move(*thread.park), std::move(record)});
       thread.park.reset();
     }
@@ -331,9 +340,8 @@ class Model::Builder {
     // A timer for "never" would overflow the sum.
     record.due = record.time + std::clamp<std::int64_t>(event.value, 0, INT64_MAX - record.time);
     const bool followed = task == nullptr || record.task != kNobody;
-    if (followed) log_.place(record);
-    timers_.emplace(std::pair(event.subject, event.id),
-                    LiveTimer{task, std::move(record), followed});
+    LiveTimer& timer = timers_[{event.subject, event.id}] = {task, std::move(record), followed};
+    if (followed) place(timer.record);
   }
 
   void on_timer_end(const Event& event, LiveThread& thread, Record& record) {
@@ -347,7 +355,7 @@ class Model::Builder {
       expect(timer.task, *thread.fired, thread);
     }
     if (!timer.followed) return;
-    log_.place(record);
+    place(record);
     log_.add({std::move(timer.record), std::move(record)});
   }
 
@@ -356,18 +364,29 @@ class Model::Builder {
     if (event.kind == Kind::kSocketWait) {
       const Subject task = thread.polls.empty() ? nullptr : thread.polls.back().task;
       (event.text == "write" ? socket.writer : socket.reader) = task;
+      awaited_.emplace(event.id, event.text == "write");
       socket.task = running(thread);
       record.text = tidy(event.text);
     } else if (event.kind == Kind::kSocketReady) {
       thread.fired.reset();
       expect(socket.reader, {Cause::kSocket, kNobody, event.id}, thread);
       expect(socket.writer, {Cause::kSocket, kNobody, event.id}, thread);
+    } else {
+      end_waits(event.id, socket.reader);
+      end_waits(event.id, socket.writer);
+      if (socket.task == kNobody) socket.task = running(thread);
     }
     record.task = socket.task;
     record.id = event.id;
-    const bool all_followed = scene_.totals.tasks == std::ssize(scene_.tasks);
-    if (record.task != kNobody || all_followed) log(record);
+    if (record.task != kNobody || all_followed()) log(record);
     if (event.kind == Kind::kSocketClosed) sockets_.erase(event.id);
+  }
+
+  void end_waits(std::int64_t fd, Subject task) {
+    const auto socket = sockets_.find(fd);
+    if (socket == sockets_.end()) return;
+    if (socket->second.reader == task) awaited_.erase({fd, false});
+    if (socket->second.writer == task) awaited_.erase({fd, true});
   }
 
   void expect(Subject subject, const Reason& reason, const LiveThread& thread) {
@@ -394,6 +413,7 @@ class Model::Builder {
     LiveTask task;
     task.group = group_of(name);
     ++scene_.totals.tasks;
+    ++in_state_[std::to_underlying(task.state)];
     const bool new_kind = ++scene_.groups[task.group].tasks <= kPerGroup;
     if (scene_.tasks.size() < (new_kind ? kTasks : kFirstTasks)) {
       task.index = scene_.tasks.size();
@@ -442,8 +462,27 @@ class Model::Builder {
     thread.fired.reset();
   }
 
-  void log(Record& record, bool milestone = false) {
+  [[nodiscard]] bool all_followed() const {
+    return scene_.totals.tasks == std::ssize(scene_.tasks);
+  }
+
+  void change(LiveTask& task, State state) {
+    --in_state_[std::to_underlying(task.state)];
+    ++in_state_[std::to_underlying(state)];
+    task.state = state;
+  }
+
+  [[nodiscard]] Census census() const {
+    return {in_state_, std::ssize(timers_), std::ssize(awaited_)};
+  }
+
+  void place(Record& record) {
+    record.census = census();
     log_.place(record);
+  }
+
+  void log(Record& record, bool milestone = false) {
+    place(record);
     log_.add({std::move(record)}, milestone);
   }
 
@@ -453,6 +492,8 @@ class Model::Builder {
   std::map<Subject, LiveTask> tasks_;
   std::map<std::pair<Subject, std::int64_t>, LiveTimer> timers_;
   std::map<std::int64_t, LiveSocket> sockets_;
+  std::set<std::pair<std::int64_t, bool>> awaited_;  // A descriptor, and whether to write.
+  decltype(Census::tasks) in_state_{};
   std::int64_t turns_ = 0;
   std::int64_t timers_set_ = 0;
   std::int64_t unnamed_tasks_ = 0;

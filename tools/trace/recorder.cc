@@ -36,7 +36,16 @@ struct ForgetAtThreadExit {
   }
 };
 
+/// An endless recursion would overflow the stack at its deepest point, which is in the model. The
+/// lock would then stay held, and the trace could not be saved. So it overflows here first.
+[[gnu::noinline, gnu::no_sanitize_address]] void touch_the_stack() {
+  constexpr std::size_t kPage = 4096;
+  [[maybe_unused]] volatile char room[4 * kPage];
+  for (std::size_t end = sizeof room; end > 0; end -= kPage) room[end - kPage] = 0;
+}
+
 void hear(const Event& event) {
+  touch_the_stack();
   Recorder& shared = recorder();
   // The clock is read under the lock, so that the order of events is the order of their times.
   const std::lock_guard lock(shared.mutex);

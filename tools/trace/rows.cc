@@ -41,7 +41,7 @@ std::vector<Index> choose_threads(const Scene& scene, std::size_t task_lanes) {
   for (const Record& record : scene.records) {
     const bool wakes =
         record.kind == Kind::kWake && record.cause != Cause::kSelf && record.cause != Cause::kTask;
-    const bool notes = record.kind == Kind::kNote && record.task == kNobody;
+    const bool notes = is_remark(record) && record.task == kNobody;
     const bool parks = record.kind == Kind::kPark || record.kind == Kind::kUnpark;
     if (wakes || notes || parks) acts[record.thread] = true;
   }
@@ -134,7 +134,7 @@ class Writer {
   void write_for_thread(const Record& record) {
     const Index lane = thread_lane_[record.thread];
     const std::string who = thread(record.thread);
-    if (record.kind == Kind::kNote && (lane != kNobody || !sheet_.tasks.empty())) {
+    if (is_remark(record) && (lane != kNobody || !sheet_.tasks.empty())) {
       add(record, lane, Glyph::kNote, record.text);
     }
     if (lane == kNobody) return;
@@ -197,7 +197,9 @@ class Writer {
       did(poll, "waits to " + record.text + " fd " + std::to_string(record.id));
     } else if (record.kind == Kind::kTimerFired && !woke_somebody(record.id)) {
       add(record, kNobody, {}, "a timer of " + name + " fires, but no wake follows");
-    } else if (record.kind == Kind::kNote) {
+    } else if (is_socket_call(record) && record.text == "accept") {
+      did(poll, "accepts fd " + std::to_string(record.result));
+    } else if (is_remark(record)) {
       add(record, lane, Glyph::kNote, record.text);
     }
   }

@@ -34,6 +34,15 @@ struct Count {
   std::int64_t polls = 0;
 };
 
+/// How things stand with all tasks, listed or not.
+struct Census {
+  std::array<std::int64_t, 6> tasks{};  ///< In each State.
+  std::int64_t timers = 0;              ///< Set, and neither fired nor removed.
+  std::int64_t sockets = 0;             ///< Waits to read or to write.
+
+  bool operator==(const Census&) const = default;
+};
+
 /// An event, and what was worked out about it.
 struct Record {
   Kind kind = Kind::kNote;
@@ -44,16 +53,25 @@ struct Record {
   std::int64_t time = 0;         ///< Nanoseconds since the scene began.
   Index thread = 0;
   Index task = kNobody;
-  Index by = kNobody;    ///< The task that spawned, woke or polled `task`.
-  Index via = kNobody;   ///< The nested task that passed a wake on.
-  Index peer = kNobody;  ///< The other thread in an unpark or a resume.
-  std::int64_t id = 0;   ///< A timer or a descriptor.
-  std::int64_t due = 0;  ///< Of a timer.
+  Index by = kNobody;       ///< The task that spawned, woke or polled `task`.
+  Index via = kNobody;      ///< The nested task that passed a wake on.
+  Index peer = kNobody;     ///< The other thread in an unpark or a resume.
+  std::int64_t id = 0;      ///< A timer or a descriptor.
+  std::int64_t due = 0;     ///< Of a timer.
+  std::int64_t result = 0;  ///< Of a socket call.
   Subject parker = nullptr;
   std::string text;  ///< Printable, like every text in a scene.
   Count position;    ///< What was offered to the log before this.
   Count gap;         ///< What the log left out just before this.
+  Census census;     ///< Afterwards.
 };
+
+/// A note with a descriptor reports a system call on it: `text` is the call's name.
+inline bool is_socket_call(const Record& record) {
+  return record.kind == Kind::kNote && record.id != 0;
+}
+
+inline bool is_remark(const Record& record) { return record.kind == Kind::kNote && record.id == 0; }
 
 struct Task {
   std::string name;
@@ -83,13 +101,15 @@ struct Totals {
   std::int64_t wakes = 0;
   std::int64_t parks = 0;
   std::array<std::int64_t, 5> wakes_by_cause{};
+  Census census;  ///< At the end.
 };
 
 struct Scene {
   std::string slug;
   std::string title;
   std::int64_t duration = 0;
-  bool interrupted = false;
+  bool interrupted = false;  ///< The process ended before the scene did,
+  std::string crash;         ///< and if by its own doing, how: "SIGSEGV", "exit".
   std::vector<std::string> threads;
   std::vector<Task> tasks;
   std::vector<Group> groups;

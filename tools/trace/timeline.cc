@@ -231,7 +231,10 @@ class Canvas {
 
   /// After a hang, these lines are the diagnosis.
   void draw_unfinished() {
-    if (scene_.interrupted) paragraph("Interrupted: this is the run so far.");
+    if (scene_.interrupted) {
+      const std::string how = scene_.crash.empty() ? "Interrupted" : "Ended by " + scene_.crash;
+      paragraph(how + ": this is the run so far.");
+    }
     for (const Index i : sheet_.tasks) {
       const Task& task = scene_.tasks[i];
       if (finished(task.state)) continue;

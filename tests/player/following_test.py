@@ -1,0 +1,260 @@
+"""Follows real runs in the player, each a page opened from disk. Run it by tests/player/ci."""
+
+import json
+import shutil
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+from tests.player.browser import Browser
+from tools.docs import project, runner
+
+PHONE = 390
+SCRIPTED = "//tests/player:scenes"
+# What each step shows, from here to the end.
+WALK = """{
+    const texts = selector => [...document.querySelectorAll(selector)].map(n => n.textContent);
+    const steps = [];
+    for (const slider = document.querySelector("input"); slider.value !== slider.max; ) {
+        document.querySelector(".pbp-do-forward").click();
+        steps.push({
+            says: texts(".pbp-sentence")[0],
+            queue: texts(".pbp-queue li"),
+            holders: texts(".pbp-holders"),
+            sum: texts(".pbp-sum")[0],
+            timers: texts(".pbp-timers li"),
+            legend: texts(".pbp-legend span"),
+            shapes: [...new Set([...document.querySelectorAll(".pbp-lanes :is(rect, path, circle)")]
+                .map(shape => shape.classList[shape.classList.length - 1]))],
+            keys: [...document.querySelectorAll(".pbp-key")].map(key => key.classList[1]),
+            broken: /undefined|NaN|\\[object/.test(document.querySelector(".pbp-player").innerHTML),
+        });
+    }
+    steps;
+}"""
+
+
+class RunTest(unittest.TestCase):
+    scratch: Path
+    browser: Browser
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        folder = tempfile.TemporaryDirectory(prefix="a 路径 ", ignore_cleanup_errors=True)
+        cls.scratch = Path(cls.enterClassContext(folder))
+        cls.browser = Browser(cls.scratch / "profile")
+        cls.addClassCleanup(cls.browser.close)
+
+    def tearDown(self) -> None:
+        self.browser.evaluate("0")  # Collects whatever the page has reported so far.
+        complaints, self.browser.complaints = self.browser.complaints, []
+        self.assertEqual(complaints, [])
+
+    def record(self, target: str, *flags: str, status: str = "0", suffix: str = "html") -> Path:
+        page = self.scratch / f"{self._testMethodName}.{suffix}"
+        runner.run(project.ROOT, [target, *flags, "--trace", str(page)], status)
+        return page
+
+    def play(self, target: str, scene: str, *, status: str = "0", width: int = 1200) -> None:
+        self.browser.open(self.record(target, "--scene", scene, status=status), width=width)
+
+    def open_json(self, trace: str) -> None:
+        player = project.ROOT / "tools/player"
+        text = project.read(player / "page.html").replace("{{TRACE}}", trace)
+        for name in ("css", "js"):
+            text = text.replace(f"{{{{{name.upper()}}}}}", project.read(player / f"player.{name}"))
+        (self.scratch / "made.html").write_text(text)
+        self.browser.open(self.scratch / "made.html")
+
+    def walk(self) -> list[dict[str, Any]]:
+        steps: list[dict[str, Any]] = self.browser.evaluate(WALK)
+        for step in steps:
+            self.assertFalse(step["broken"], step["says"])
+            unexplained = set(step["shapes"]) - set(step["keys"]) - {"pbp-rule", "pbp-future"}
+            self.assertEqual(unexplained, set(), "the legend lacks these")
+        return steps
+
+    def story(self) -> str:
+        return "\n".join(step["says"] for step in self.walk())
+
+    def text(self, selector: str) -> str:
+        return self.browser.texts(selector)[0]
+
+    def place(self) -> tuple[str, int]:
+        """The scene in the menu, and the step."""
+        scene = self.text(".pbp-scenes :checked").partition(":")[0]
+        return scene, int(self.text(".pbp-clock").split()[1].replace(",", ""))
+
+    def pick(self, menu: str, text: str) -> None:
+        self.browser.evaluate(f"""{{
+            const menu = document.querySelector("{menu}");
+            menu.focus();
+            menu.selectedIndex = [...menu.options].findIndex(o => o.text.startsWith("{text}"));
+            menu.dispatchEvent(new Event("change"));
+        }}""")
+
+    def test_one_request_is_followed_from_accept_to_reply(self) -> None:
+        self.play("//step05_server", "workers")
+        self.pick(".pbp-follow", "Follow handler #2")
+        accept = self.text(".pbp-sentence")
+        self.assertRegex(accept, r"^acceptor accepts a connection from listening socket \d+")
+        socket = accept.split()[-1].rstrip(".")
+        self.assertEqual(self.browser.texts(".pbp-tasks .pbp-name"), ["acceptor", "handler #2"])
+        story = self.story()
+        self.browser.screenshot("follow")
+        self.assertRegex(
+            story,
+            rf"(?s)^acceptor starts handler #2.*reads \d+ bytes from socket {socket}\b"
+            rf".*Timer \d+ \(\d+ ms\) wakes.*sends \d+ bytes on socket {socket}\b"
+            rf".*Socket {socket} is closed.*handler #2 returns Ready",
+        )
+        self.assertNotRegex(story, "handler #[134]|clients")
+        self.browser.click(".pbp-tasks [data-task]")
+        self.assertEqual(self.text(".pbp-follow :checked"), "Follow acceptor")
+        self.pick(".pbp-follow", "All tasks")
+        self.assertIn("clients", self.browser.texts(".pbp-tasks .pbp-name"))
+        self.browser.screenshot("workers")
+
+    def test_back_pressure_says_full_and_room(self) -> None:
+        self.play("//step03_combinators", "back-pressure")
+        story = self.story()
+        notes = [line for line in story.split("\n") if "notes" in line]
+        pair = ["producer notes: “the channel is full”", "consumer notes: “the channel has room”"]
+        self.assertEqual(notes, pair * 4)
+        self.assertNotIn("queue", story, "step 3 has no executor")
+
+    def test_round_robin_shows_its_whole_run_and_its_own_queue(self) -> None:
+        self.play("//step04_executor", "turns", width=PHONE)
+        steps = self.walk()
+        self.browser.screenshot("round-robin-phone")
+        polls = [i for i, step in enumerate(steps) if step["says"].startswith("Thread main polls")]
+        self.assertEqual(len(polls), 17)
+        for i in polls:
+            self.assertIn(f"polls {steps[i - 1]['queue'][0]}", steps[i]["says"])
+        self.assertEqual(len(self.browser.texts(".pbp-lanes :is(.pbp-pending, .pbp-ready)")), 17)
+        self.assertIn("Round-robin queue", self.text(".pbp-queue"))
+        self.assertEqual(self.text(".pbp-caption"), "")
+        self.play("//step04_executor", "woken")
+        self.assertIn("Ready queue", self.text(".pbp-queue"))
+
+    def test_a_picture_of_a_part_says_so(self) -> None:
+        self.play("//step05_server", "workers", width=PHONE)
+        self.assertRegex(self.text(".pbp-caption"), r"shows steps 0 to \d+ of \d+")
+
+    def test_the_panels_count_all_4000_tasks(self) -> None:
+        self.play(SCRIPTED, "crowd")
+        self.pick(".pbp-follow", "Follow client 1")
+        self.browser.press("ArrowRight")
+        self.pick(".pbp-follow", "All tasks")
+        self.assertEqual(self.text(".pbp-sum"), "4,000 tasks in all: 3,999 queued, 1 being polled.")
+        self.assertEqual(self.browser.texts(".pbp-queue li")[-1], "and 3,993 more")
+        self.browser.screenshot("crowd")
+        self.pick(".pbp-follow", "Follow client 1")
+        self.browser.press(*["ArrowRight"] * 4)
+        self.pick(".pbp-follow", "All tasks")
+        self.assertEqual(self.text(".pbp-sum"), "4,000 tasks in all: 4,000 waiting.")
+        self.assertEqual(self.browser.texts(".pbp-sockets li")[-1], "and 3,994 more")
+        self.browser.press("End")
+        self.assertEqual(self.text(".pbp-sum"), "4,000 tasks in all: 4,000 done.")
+
+    def test_timers_have_names_and_hold_only_wakers_that_exist(self) -> None:
+        self.play("//step04_executor", "timeout")
+        steps = self.walk()
+        self.browser.screenshot("timeout")
+        self.assertRegex(" | ".join(max((s["timers"] for s in steps), key=len)), r"timer 2 \(")
+        self.assert_wakers_add_up(steps)
+        settled = [step["holders"] for step in steps if "is cloned" not in step["says"]]
+        self.assertNotIn("a future or a thread", str(settled))
+
+    def assert_wakers_add_up(self, steps: list[dict[str, Any]], row: int | None = None) -> None:
+        emptied = [step for step in steps if "None is left" in step["says"]]
+        self.assertTrue(emptied)
+        for step in emptied:
+            holders = step["holders"] if row is None else step["holders"][row]
+            self.assertNotIn("held by", str(holders))
+
+    def test_a_send_is_not_called_an_unpark(self) -> None:
+        self.play("//step01_threads", "lost-wake")
+        story = self.story()
+        self.assertIn("no unpark", story)
+        self.assertNotRegex(story, "calls unpark|unparks")
+        self.play("//step01_threads", "oneshot")
+        self.assertIn("Thread worker sends on the oneshot", self.story())
+
+    def test_keys_step_after_a_menu_or_a_button_was_used(self) -> None:
+        self.browser.open(self.record(SCRIPTED))
+        self.pick(".pbp-scenes", "lost")
+        self.browser.press("ArrowRight")
+        self.assertEqual(self.place(), ("lost", 1))
+        self.browser.press("End")
+        self.assertEqual(self.place(), ("lost", 4))
+        self.browser.screenshot("lost")
+        self.pick(".pbp-scenes", "crowd")
+        self.browser.click(".pbp-do-first")
+        self.browser.press(" ")
+        self.assertEqual(self.text(".pbp-do-play"), "Pause")
+        self.browser.press(" ")
+        self.assertEqual(self.text(".pbp-do-play"), "Play")
+
+    def test_a_link_names_a_place_and_back_returns_to_it(self) -> None:
+        page = self.record(SCRIPTED)
+        self.browser.open(page)
+        slugs = [text.partition(":")[0] for text in self.browser.texts(".pbp-scenes option")]
+        self.assertEqual(slugs, ["waits", "lost", "cancelled", "markup", "crowd"])
+        self.browser.evaluate('location.hash = "scene=lost&step=2"')
+        self.browser.wait_until('document.title === "A lost wake-up · scenes"')
+        self.assertEqual(self.place(), ("lost", 2))
+        self.browser.press("ArrowRight")
+        self.pick(".pbp-scenes", "cancelled")
+        self.browser.evaluate("history.back()")
+        self.browser.wait_until('location.hash === "#scene=lost&step=3"')
+        self.assertEqual(self.place(), ("lost", 3))
+
+        self.browser.open(Path(shutil.copy(page, self.scratch / "elsewhere.html")))
+        history = self.browser.call("Page.getNavigationHistory")
+        earlier = history["entries"][history["currentIndex"] - 1]
+        self.browser.load("Page.navigateToHistoryEntry", entryId=earlier["id"])
+        self.assertEqual(self.place(), ("lost", 3))
+        self.assertIn("forgetful returns Pending", self.text(".pbp-sentence"))
+
+        self.browser.evaluate('location.hash = "scene=gone&step=-7&task=nobody"')
+        self.browser.wait_until('location.hash === "#scene=waits&step=0"')
+
+    def test_an_interrupted_run_names_its_lost_wake_up(self) -> None:
+        self.play(SCRIPTED, "hang", status="fail")
+        self.assertIn("A lost wake-up: forgetful", self.walk()[-1]["says"])
+
+    def test_a_crashed_run_ends_in_the_poll_that_crashed(self) -> None:
+        self.play(SCRIPTED, "crash", status="fail")
+        end = self.walk()[-1]
+        self.browser.screenshot("crash")
+        self.assertRegex(end["says"], "ended by SIGABRT .* thread main is polling doomed")
+        self.assertIn("poll: unfinished", end["legend"])
+
+    def test_a_run_of_mine_plays(self) -> None:
+        self.play("//step02_future:mine", "parked")
+        self.assertIn("step02_future", self.text("h1"))
+        self.assertRegex(self.story(), "(?s)returns Pending.*wakes.*returns Ready.*The run ends")
+
+    def test_a_trace_that_the_release_saved_plays_whole(self) -> None:
+        files = sorted((project.ROOT / "tests/player/released").glob("*.json"))
+        self.assertTrue(files)
+        for file in files:
+            with self.subTest(file.name):
+                self.open_json(project.read(file))
+                [scene] = json.loads(project.read(file))["run"]["scenes"]
+                steps = self.walk()
+                self.assertEqual(len(steps), len(scene["events"]) + 1)
+                self.assertEqual(len(self.browser.texts(".pbp-state")), len(scene["tasks"]))
+                if scene["slug"] == "request":
+                    handler = [step for step in steps if "of handler" in step["says"]]
+                    self.assert_wakers_add_up(handler, row=1)
+
+    def test_a_crowd_without_counts_says_whom_it_counts(self) -> None:
+        text = project.read(self.record(SCRIPTED, "--scene", "crowd", suffix="json"))
+        self.open_json(text.replace('"all":', '"unknown":'))
+        self.browser.press("End")
+        self.assertEqual(
+            self.text(".pbp-sum"), "4,000 tasks in all. Of the 32 in the trace: 32 done."
+        )
