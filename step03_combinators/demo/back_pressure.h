@@ -31,11 +31,11 @@ class Backlog {
   }
   void used(int item) {
     std::printf("        used %d    backlog %d\n", item, --size_);
-    if (std::exchange(refused_, false)) trace::note("the channel has room");
+    if (std::exchange(refused_, false)) trace::note("channel has room");
   }
   void refused() {
     refused_ = true;
-    trace::note("the channel is full");
+    trace::note("channel is full");
   }
   int peak() const { return peak_; }
 

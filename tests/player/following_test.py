@@ -120,7 +120,7 @@ class RunTest(unittest.TestCase):
         self.play("//step03_combinators", "back-pressure")
         story = self.story()
         notes = [line for line in story.split("\n") if "notes" in line]
-        pair = ["producer notes: “the channel is full”", "consumer notes: “the channel has room”"]
+        pair = ["producer notes: “channel is full”", "consumer notes: “channel has room”"]
         self.assertEqual(notes, pair * 4)
         self.assertNotIn("queue", story, "step 3 has no executor")
 

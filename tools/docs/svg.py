@@ -232,10 +232,12 @@ class _Picture:
                 self.shapes.append(_arrow(x, thread, peer))
             elif event["kind"] == "note" and (y := task or thread):
                 self.used.add("note")
-                self.shapes.append(_diamond(x, y))
+                self.shapes.append(_diamond(x, y + 9 if task else y))
                 text = _shorten(event["text"], 36)
-                if not self.label(x, y - 13, text, "small", centred=True):
-                    self.label(x, y + 20, text, "small", centred=True)
+                # No arrow passes below the last task.
+                first, second = (24, -13) if task == max(self.y.values()) else (-13, 20)
+                if not self.label(x, y + first, text, "small", centred=True):
+                    self.label(x, y + second, text, "small", centred=True)
 
     def footnote(self, threads: int, tasks: int, *, to_scale: bool) -> None:
         totals = self.scene["totals"]

@@ -412,8 +412,8 @@
 
   function describeEnd(run, world) {
     const { tasks, totals, interrupted, crash } = run.scene;
-    const some = (indexes) =>
-      indexes.length > 1 ? say`${run.task(indexes[0])} (and ${number(indexes.length - 1)} more)` : run.task(indexes[0]);
+    const some = (indexes, total = indexes.length) =>
+      total > 1 ? say`${run.task(indexes[0])} (and ${number(total - 1)} more)` : run.task(indexes[0]);
     if (run.lost.length) {
       return say`A lost wake-up: ${some(run.lost)} was left Pending with nobody to wake it. No clone of its waker exists, so it would wait for ever.`;
     }
@@ -423,7 +423,7 @@
     const inPoll = ([index, { polling }]) => say`thread ${run.thread(index)} is polling ${run.task(polling.at(-1))}`;
     if (polls.length) return say`${opening}, while ${commas(polls.slice(0, MOST_THREADS).map(inPoll))}.`;
     const waiting = [...tasks.keys()].filter((i) => tasks[i].state === "waiting" && !run.parents.has(i));
-    if (waiting.length) return say`${opening} with ${some(waiting)} still Pending: no wake has come.`;
+    if (waiting.length) return say`${opening} with ${some(waiting, census(run, world)?.waiting)} still Pending: no wake has come.`;
     const asleep = [...world.threads].find(([, thread]) => thread.asleepIn);
     if (asleep) return say`${opening} with thread ${run.thread(asleep[0])} still asleep.`;
     if (!totals.threads) return `${opening}. Nothing in this scene is traced.`;
@@ -804,7 +804,7 @@
       this.taskMenu.hidden = tasks.length < 2;
       this.scrubber.max = this.run.last;
       this.buttons.poll.hidden = !tasks.length;
-      const counts = `the panels count ${totals.all ? "them all" : "only those"}`;
+      const counts = `the panels ${totals.all ? "name only those, but count them all" : "count only those"}`;
       show(
         this.footer,
         this.run.partial && `The trace follows ${number(tasks.length)} of ${count(totals.tasks, "task")}, and ${counts}. `,
