@@ -109,6 +109,12 @@ class PageTest(ReaderTest):
         self.assertTrue(each("details pre", "node.checkVisibility()")[0])
         self.assertIn("vtable: clone", browser.texts("details[open] pre")[0])
 
+    def test_the_markdown_in_every_fold_out_is_rendered(self) -> None:
+        browser.open(book / "print.html")
+        each("pre, code", "node.remove()")
+        raw = [text for text in browser.texts("main details") if re.search(r"`|\*\*|\]\(", text)]
+        self.assertEqual(raw, [])
+
     def test_every_page_fits_a_phone_and_a_desktop(self) -> None:
         for page in pages():
             browser.open(page, width=PHONE)
