@@ -16,7 +16,7 @@
 //   - The two futures have the same error type, but may have different value types.
 //   - Values, errors, futures and the closure may be move-only. `Second` may have no default
 //     constructor and no assignment: construct it in place. Nothing is allocated.
-//   - What an inner poll throws passes through.
+//   - What an inner poll or the closure throws passes through.
 //
 //   `Result` is `std::expected`: `if (result)` tests for success, `*result` is the value, and
 //   `result.error()` is the error. `MapErr` in map_err.h shows how to make one.

@@ -13,7 +13,7 @@
 //     stream after its end.
 //   - Whenever you return Pending, something has arranged a wake.
 //   - Any number of items in a row may be skipped, so the stack must not grow with them.
-//   - What the stream throws passes through.
+//   - What the stream or `keep_` throws passes through.
 //
 // Check
 //   ./bazelw test //tests/step03:filter

@@ -12,7 +12,7 @@
 //   - The total and the items may be move-only: move both into `fn_`. Call it directly, without
 //     `call`, since it never returns `void`.
 //   - Any number of items may be ready in a row, so the stack must not grow with them.
-//   - What the stream throws passes through.
+//   - What the stream or `fn_` throws passes through.
 //
 // Check
 //   ./bazelw test //tests/step03:fold

@@ -10,7 +10,7 @@
 //   - The inner future is not polled again after that.
 //   - The output, the future and the closure may all be move-only.
 //   - A closure that returns void gives `Unit`.
-//   - What an inner poll throws passes through.
+//   - What an inner poll or the closure throws passes through.
 //
 // Check
 //   ./bazelw test //tests/step03:map

@@ -16,7 +16,7 @@
 //   - Values, futures and the closure may be move-only. `Second` may have no default constructor
 //     and no assignment: construct it in place.
 //   - Destroying the `Then` destroys both futures. Nothing is allocated.
-//   - What an inner poll throws passes through.
+//   - What an inner poll or the closure throws passes through.
 //
 // Check
 //   ./bazelw test //tests/step03:then

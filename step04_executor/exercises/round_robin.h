@@ -11,8 +11,8 @@
 //     nothing.
 //   - A task may spawn others during its poll. If it is Pending, it goes behind them.
 //   - `run` calls `poll` until every task has finished, however long that takes.
-//   - The destructor polls nothing. It calls `abandon` on every task that is left, even one that is
-//     spawned meanwhile.
+//   - The destructor polls nothing. It calls `abandon` on every task that is left. It is best if
+//     that includes those spawned meanwhile.
 //
 // Check
 //   ./bazelw test //tests/step04:round_robin

@@ -189,7 +189,7 @@ TEST(Script, NamesEachMistreatment) {
   expect_report(in_a_poll([](auto&, Context&) {}), {"a future thrown away"});
   expect_report(in_a_poll([&](auto&, Context&) { script.future(); }), {"a future made twice"});
   expect_report(in_a_poll([](auto& future, Context&) { auto moved = std::move(future); }),
-                {"a future moved after its first poll", "README.md#pin"});
+                {"a future moved after its first poll", "4-box-and-pin.md#pin"});
   const auto poll_for_ever = [](auto& future, Context& cx) {
     while (true) std::ignore = future.poll(cx);
   };

@@ -4,8 +4,10 @@
 
 #include <array>
 #include <cstddef>
+#include <numeric>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "step02_future/future.h"
 #include "step02_future/live.h"
@@ -16,6 +18,17 @@ namespace rt::kit {
 
 /// More polls or items than a 16-bit counter holds, or than a likely budget allows.
 inline constexpr int kLongRun = 101'000;
+
+/// Every count up to 130, those on either side of a larger likely budget, and a long run.
+inline std::vector<int> telling_lengths() {
+  std::vector<int> lengths(131);
+  std::iota(lengths.begin(), lengths.end(), 0);
+  for (const int budget : {200, 256, 500, 512, 1000, 1024, 2048, 4096}) {
+    lengths.insert(lengths.end(), {budget - 1, budget});
+  }
+  lengths.push_back(kLongRun);
+  return lengths;
+}
 
 /// Stands for one task, on one thread, whose future is Pending only to yield. A Probe never
 /// brings the same waker twice; here each but the first comes twice in a row.

@@ -108,6 +108,17 @@ TEST(BlockOn, PollsBeforeItSleeps) {
   });
 }
 
+TEST(BlockOn, HearsAWakeFromAnotherThread) {
+  const kit::Suspect suspect(
+      kit::kLostWake,
+      "The wake came from another thread, before the poll returned, and led to no second poll.");
+  explore([] {
+    const kit::Script<int> script("the future");
+    script.during_next_poll([&] { together({{"another thread", [&] { script.complete(1); }}}); });
+    together({{"block_on's thread", [&] { block_on(script.future()); }}});
+  });
+}
+
 TEST(BlockOn, SleepsUntilAnotherThreadWakesIt) {
   const auto scenario = [] {
     const kit::Script<int> script("the future");

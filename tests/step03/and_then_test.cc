@@ -141,6 +141,11 @@ TEST(AndThen, LetsAnExceptionThrough) {
 // With one type for values and errors, an error that is returned as a value still compiles.
 using Number = Result<int, int>;
 
+TEST(AndThen, LetsItsClosuresExceptionThrough) {
+  expect_closures_exception_passes(
+      "the chain", NotAssignable(Number(1)) | and_then(Thrower<NotAssignable<Number>>()));
+}
+
 auto yielding_chain(Number input, int yields) {
   return NotAssignable(input, yields) |
          and_then([yields](int x) { return NotAssignable(Number(x + 1), yields); });

@@ -93,6 +93,7 @@ TEST(Filter, LetsAnExceptionThrough) {
   Scene scene;
   scene.inner.push(value(1));
   expect_exception_passes(scene.probe, scene.inner);
+  expect_closures_exception_passes("the filter", Count{2, 2} | filter(Thrower<bool>()));
 }
 
 /// Keeps one item in `every`. The count is its own, so a copy of it would lose track.

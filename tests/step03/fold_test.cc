@@ -85,6 +85,7 @@ TEST(Fold, LetsAnExceptionThrough) {
   Scene scene;
   scene.digits.push(value(1, "the item"));
   expect_exception_passes(scene.probe, scene.digits);
+  expect_closures_exception_passes("the fold", Count{2, 2} | fold(0, Thrower<int>()));
 }
 
 TEST(Fold, TakesAnyNumberOfItems) {

@@ -101,6 +101,7 @@ TEST(Map, LetsAnExceptionThrough) {
   Scene scene;
   expect_exception_passes(scene.probe, scene.inner);
   expect_calls(scene.calls, 0);
+  expect_closures_exception_passes("the map", NotAssignable(1) | map(Thrower<int>()));
 }
 
 TEST(Map, WaitsForAsLongAsItTakes) {

@@ -1,5 +1,6 @@
 #include "step03_combinators/race.h"
 
+#include <string>
 #include <tuple>
 
 #include "tests/kit/check.h"
@@ -120,12 +121,14 @@ TEST(Race, LetsAnExceptionThrough) {
   expect_exception_passes(other.probe, other.b);
 }
 
-TEST(Race, IsStillExactAfterALongRun) {
-  for (const int lead_of_b : {0, 1}) {
-    auto future =
-        race(NotAssignable('a', kit::kLongRun), NotAssignable('b', kit::kLongRun - lead_of_b));
-    kit::expect_equal(kit::LongRun("the race").finish(future), lead_of_b == 0 ? 'a' : 'b',
-                      lead_of_b == 0 ? "the winner of a tie" : "the winner by one poll");
+TEST(Race, IsExactAtWhicheverPollItEnds) {
+  for (const int yields : kit::telling_lengths()) {
+    kit::LongRun run("the race");
+    const std::string after = " after " + std::to_string(yields) + " polls";
+    kit::expect_equal(run.finish(race(NotAssignable('a', yields), NotAssignable('b', yields))), 'a',
+                      "the winner of a tie" + after, kTie);
+    kit::expect_equal(run.finish(race(NotAssignable('a', yields + 1), NotAssignable('b', yields))),
+                      'b', "the winner by one poll" + after);
   }
 }
 

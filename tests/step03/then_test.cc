@@ -121,6 +121,8 @@ TEST(Then, LetsAnExceptionThrough) {
   Scene late;
   late.finish_first();
   expect_exception_passes(late.probe, late.second);
+  expect_closures_exception_passes("the chain",
+                                   NotAssignable(1) | then(Thrower<NotAssignable<int>>()));
 }
 
 auto yielding_chain(int yields) {

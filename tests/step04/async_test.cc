@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -26,7 +27,9 @@ constexpr kit::Mistake kResumedTooSoon{
 constexpr kit::Mistake kExceptionAstray{
     "an exception that missed the coroutine's try",
     "Whichever poll of a future throws, the exception comes out of its co_await."};
-
+constexpr kit::Mistake kUsedTooLate{
+    "a Context or an awaiter used too late",
+    "A Context lasts for one poll, and an awaiter for one co_await."};
 constexpr kit::Mistake kFrameKept{
     "a finished coroutine that keeps its frame",
     "Its parameters go when it ends, since somebody may be waiting for that: use finish()."};
@@ -49,6 +52,13 @@ Async<int> relay(Script script, int depth) {
   if (depth == 0) co_return co_await script.future();
   const int inner = co_await relay(script, depth - 1);
   co_return inner + 1;
+}
+
+Async<int> yield_for_ever(int& rounds) {
+  while (true) {
+    ++rounds;
+    co_await yield_now();
+  }
 }
 
 TEST(Async, GivesWhatItReturns) {
@@ -87,8 +97,7 @@ TEST(Async, GivesEachAwaitTheLatestWaker) {
   first.complete(3);
   probe.expect_woken("the first future has finished");
   {
-    const kit::Suspect suspect({"a Context or an awaiter used too late",
-                                "A Context lasts for one poll, and an awaiter for one co_await."},
+    const kit::Suspect suspect(kUsedTooLate,
                                "The coroutine failed on its way from one co_await to the next.");
     probe.expect_pending("the second future is still waiting");
   }
@@ -96,6 +105,17 @@ TEST(Async, GivesEachAwaitTheLatestWaker) {
   second.complete(4);
   probe.expect_woken("the second future has finished");
   kit::expect_equal(probe.expect_ready("both futures have finished"), 7, "the output");
+}
+
+TEST(Async, KeepsNoContextThoughTheWakerIsTheSame) {
+  int rounds = 0;
+  Async<int> coroutine = yield_for_ever(rounds);
+  const Waker waker = noop_waker();
+  const kit::Suspect suspect(kUsedTooLate, "Each poll had a new Context, around the same waker.");
+  for (int poll = 0; poll < 4; ++poll) {
+    kit::expect(coroutine.poll(*std::make_unique<Context>(waker)).is_pending(), kit::kReadyTooSoon,
+                "Its loop has no end.");
+  }
 }
 
 TEST(Async, GoesStraightOnAfterItHasWaited) {
@@ -297,13 +317,6 @@ TEST(Async, AwaitsAHundredThousandReadyCoroutinesOnAFlatStack) {
   kit::expect(poll.is_ready(), kit::kNotReady,
               "All that it awaits is Ready, so one poll should do.");
   kit::expect_equal(poll.take(), 100'000, "the sum");
-}
-
-Async<int> yield_for_ever(int& rounds) {
-  while (true) {
-    ++rounds;
-    co_await yield_now();
-  }
 }
 
 TEST(Async, StopsAtOneAwaitThousandsOfTimes) {

@@ -234,13 +234,19 @@ TEST(RoundRobin, CancelsAnyNumberOfTasks) {
 }
 
 TEST(RoundRobin, CancelsWhatACancelledTaskSpawns) {
-  bool cancelled = false;
+  constexpr int kGenerations = 20;
+  int cancelled = 0;
+  std::function<void()> spawn_heir;
   {
     RoundRobinExecutor executor;
-    spawn_endless(executor, [&] { spawn_endless(executor, [&] { cancelled = true; }); });
-    kit::step("the check destroys an executor whose task spawns another as it is abandoned");
+    spawn_heir = [&] {
+      if (++cancelled < kGenerations) spawn_endless(executor, spawn_heir);
+    };
+    spawn_endless(executor, spawn_heir);
+    kit::step(
+        "the check destroys an executor whose tasks each spawn another as they are abandoned");
   }
-  if (!cancelled) {
+  if (cancelled < kGenerations) {
     kit::remark(
         "A future's destructor may spawn. In ~RoundRobinExecutor, take tasks out one at a time "
         "until the queue is empty.");

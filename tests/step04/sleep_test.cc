@@ -1,6 +1,7 @@
 #include "step04_executor/sleep.h"
 
 #include <chrono>
+#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -203,6 +204,18 @@ TEST(Sleep, CanBeDestroyedOutsideItsExecutor) {
   manual.current.reset();
   probe.destroy();
   manual.expect_no_timer("the sleep has been destroyed");
+}
+
+TEST(Sleep, RemovesItsTimerWhenAnExceptionDestroysIt) {
+  const ManualTimers manual;
+  try {
+    kit::Probe probe("the sleep", sleep(100ms));
+    wait(probe);
+    kit::step("the owner of the sleep throws");
+    throw std::range_error("boom");
+  } catch (const std::range_error&) {
+    manual.expect_no_timer("the sleep has been destroyed");
+  }
 }
 
 TEST(Sleep, LeavesNoTimerWithAnExecutorThatItHasLeft) {

@@ -322,12 +322,38 @@ std::string too_dear(void (Workload::*run)(), int size) {
   return many.too_dear();
 }
 
+constexpr kit::Mistake kGoesThroughAll{
+    "a call that goes through all the timers",
+    "A server has thousands, so no call may search, shift, sort or copy them all."};
+
+/// Finds a search that is made only now and then, which a small queue hides. Of a few stretches
+/// the cheapest counts, since any structure may have to tidy up in one.
+void expect_cheap_calls(TimerQueue& huge, int size) {
+  constexpr int kCalls = 128;
+  Workload few(32, UINT64_MAX);
+  few.with_distinct_deadlines();
+  std::uint64_t cheapest = UINT64_MAX;
+  for (int stretch = 0; stretch < 3; ++stretch) {
+    const std::uint64_t start = kit::work_done();
+    for (int call = 0; call < kCalls; ++call) {
+      const int id = 1 + (stretch * kCalls + call) * 997 % size;
+      huge.remove({at(id), id});
+      huge.set({at(id), id}, noop_waker());
+      std::ignore = huge.next_deadline();
+      std::ignore = huge.take_due(at(0));
+    }
+    cheapest = std::min(cheapest, (kit::work_done() - start) / kCalls);
+  }
+  kit::expect(cheapest < 16 * few.dearest(), kGoesThroughAll,
+              "Among " + std::to_string(size) +
+                  " timers, one call of each kind does over 16 times the work that any call does "
+                  "among 32, on average.");
+}
+
 TEST(TimerQueue, NeverGoesThroughAllItsTimers) {
   kit::allow_longer(5);
   const std::string call = too_dear(&Workload::with_distinct_deadlines, 4200);
-  kit::expect(call.empty(),
-              {"a call that goes through all the timers",
-               "A server has thousands, so no call may search, shift, sort or copy them all."},
+  kit::expect(call.empty(), kGoesThroughAll,
               "Among 4200 timers, " + call +
                   " does over 5 times the work that any call does among 32. In a tree or a heap "
                   "it would be about twice.");
@@ -350,6 +376,9 @@ TEST(TimerQueue, HoldsMoreTimersThanSixteenBitsCount) {
     kit::expect(queue.next_deadline() == at(1), kWrongDeadline,
                 "It is wrong among " + std::to_string(id) + " timers.");
   }
+#ifdef RT_COUNT_WORK
+  expect_cheap_calls(queue, kTimers);
+#endif
   const std::vector<DueTimer> due = queue.take_due(at(kTimers));
   kit::expect_equal(static_cast<int>(due.size()), kTimers, "the number taken", kWrongTimers);
 }

@@ -373,4 +373,22 @@ TEST(Client, GoesOnAfterAnyNumberOfFailuresOfAnyKind) {
   }
 }
 
+TEST(Client, KeepsAllItsTasksThroughFailures) {
+  for (const int error : {ECONNREFUSED, ECONNRESET, 0}) {
+    Trial trial(24);
+    trial.config.at_once = 2;
+    trial.server = [&](ScriptedSocket& socket, std::size_t /*index*/) {
+      if (error == ECONNREFUSED) socket.stall_connect();
+      trial.at(trial.now() + 1s, [&] {
+        if (error == ECONNREFUSED) socket.finish_connect(error);
+        if (error == ECONNRESET) socket.reset();
+      });
+    };
+    trial.run();
+    kit::expect_time(trial.now(), 12 * (error == 0 ? trial.config.timeout : Duration(1s)),
+                     "Twelve pairs of requests fail, one pair after another, and the run ended",
+                     kOneByOne);
+  }
+}
+
 }  // namespace rt::client_test
