@@ -1,7 +1,6 @@
 // The server as a program: it runs until SIGINT or SIGTERM.
 #include "step05_server/server.h"
 
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -15,7 +14,6 @@
 #include <system_error>
 #include <utility>
 
-#include "step05_server/descriptor.h"
 #include "step05_server/descriptors.h"
 #include "step05_server/line_writer.h"
 #include "tools/cli/flags.h"
@@ -79,12 +77,9 @@ void serve(const Options& options, const sigset_t& stop_signals) {
   };
   if (!options.quiet) config.log = [&](const std::string& line) { out.print(line); };
 
-  // Held while the workers take theirs, so that one is sure to be left for a client.
-  rt::Descriptor spare(::eventfd(0, EFD_CLOEXEC), "eventfd");
   rt::TcpListener listener = listen_on(options.port);
   const std::uint16_t port = listener.port();
   rt::Server server(std::move(listener), config, rt::mode_named(options.mode), options.workers);
-  spare = {};
   out.start("Server listening on port " + std::to_string(port));
 
   wait_for_signal(stop_signals);

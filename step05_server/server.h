@@ -7,6 +7,8 @@
 #ifndef STEP05_SERVER_SERVER_H_
 #define STEP05_SERVER_SERVER_H_
 
+#include <sys/eventfd.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -17,11 +19,13 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "step03_combinators/map.h"
 #include "step03_combinators/race.h"
 #include "step05_server/acceptor.h"
+#include "step05_server/descriptor.h"
 #include "step05_server/handler.h"
 #include "step05_server/mode.h"
 #include "step05_server/polling_worker.h"
@@ -107,6 +111,8 @@ class Server {
         break;
     }
     if (host == nullptr) host = &spare_.emplace("Listener", silent_, handler);
+    // Throws if the workers have left no descriptor for a client.
+    std::ignore = Descriptor(::eventfd(0, EFD_CLOEXEC), "eventfd");
     accepting_.emplace(host->executor().spawn(accept(std::move(listener)), "acceptor"));
   }
 

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdio>
 #include <functional>
 #include <stop_token>
 #include <string>
@@ -25,8 +26,8 @@ struct ServerConfig {
   /// Lines about single connections. Empty when quiet: test it first, and the
   /// line is never built.
   Log log{};
-  /// Trouble of the server's own. Never empty, and never throws.
-  Log warn = [](const std::string& /*line*/) {};
+  /// Trouble of the server's own, such as a handler that threw. Never empty, and never throws.
+  Log warn = [](const std::string& line) { std::fprintf(stderr, "%s\n", line.c_str()); };
 
   std::stop_token stop{};  ///< Requested when the server shuts down.
 };

@@ -249,6 +249,22 @@ TEST_P(Protocol, AnExceptionCostsOnlyItsOwnConnection) {
   EXPECT_EQ(warning, "One lost a connection to an exception: \"the disk is full\"");
 }
 
+TEST_P(Protocol, AHandlersExceptionIsPrintedByDefault) {
+  const Handler failing = [](TcpStream, const ServerConfig&) -> Async<> {
+    throw std::runtime_error("boom");
+    co_return;
+  };
+  TcpListener listener = TcpListener::bind(0).value();
+  const std::uint16_t port = listener.port();
+  testing::internal::CaptureStderr();
+  Server server(std::move(listener), ServerConfig{}, failing, mode_named(GetParam()), 1);
+  const std::string reply = Peer::connect_to(port).read_all();
+  server.stop();
+  EXPECT_EQ(testing::internal::GetCapturedStderr(),
+            "One lost a connection to an exception: \"boom\"\n");
+  EXPECT_EQ(reply, "");
+}
+
 TEST_P(Protocol, AnExceptionWhileTakingAConnectionCostsOnlyThatOne) {
   std::atomic<int> connections = 0;
   std::string warning;
