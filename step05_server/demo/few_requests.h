@@ -44,8 +44,8 @@ struct LocalServer {
 };
 
 inline Async<TcpStream> connect_and_send(std::uint16_t port, std::string bytes) {
-  TcpStream stream = must(co_await TcpStream::connect(port));
-  must(co_await TcpSender(stream, std::move(bytes)));
+  TcpStream stream = co_await must(TcpStream::connect(port));
+  co_await must(TcpSender(stream, std::move(bytes)));
   co_return stream;
 }
 
@@ -57,7 +57,7 @@ inline Async<> four_clients(std::uint16_t port) {
     TcpStream stream = co_await connect_and_send(port, serialize(request_number(i)));
     streams.push_back(std::move(stream));
   }
-  for (TcpStream& stream : streams) must(co_await TcpReceiver(stream));
+  for (TcpStream& stream : streams) co_await must(TcpReceiver(stream));
 }
 
 inline void four_requests() {
@@ -68,11 +68,12 @@ inline void four_requests() {
 }
 
 inline Async<> dial(std::uint16_t port, std::string bytes, std::optional<TcpStream>& kept) {
-  kept.emplace(co_await connect_and_send(port, std::move(bytes)));
+  TcpStream stream = co_await connect_and_send(port, std::move(bytes));
+  kept.emplace(std::move(stream));
 }
 
 inline Async<> print_reply(TcpStream stream, std::string who) {
-  const std::string reply = must(co_await TcpReceiver(stream));
+  const std::string reply = co_await must(TcpReceiver(stream));
   print_line(who + " was told: " + reply);
 }
 

@@ -23,16 +23,16 @@ inline Async<> ask(TcpStream stream, std::string who, std::string bytes) {
     std::printf("%s could not send (%s)\n", who.c_str(), sent.error().cause.c_str());
     co_return;
   }
-  const std::string reply = must(co_await TcpReceiver(stream));
+  const std::string reply = co_await must(TcpReceiver(stream));
   std::printf("%s, after %.0f ms: %s\n", who.c_str(), watch.wall_ms(), reply.c_str());
 }
 
 inline Async<> ask_in_two_pieces(TcpStream stream) {
   const std::string bytes = serialize({1, 2, "Hello, server!"});
-  must(co_await TcpSender(stream, bytes.substr(0, 12)));
+  co_await must(TcpSender(stream, bytes.substr(0, 12)));
   co_await sleep(50ms);
-  must(co_await TcpSender(stream, bytes.substr(12)));
-  const std::string reply = must(co_await TcpReceiver(stream));
+  co_await must(TcpSender(stream, bytes.substr(12)));
+  const std::string reply = co_await must(TcpReceiver(stream));
   std::printf("Result: %s\n", reply.c_str());
 }
 
@@ -47,7 +47,7 @@ inline void one_request() {
 
 /// Sends half a header, and says that no more will come.
 inline Async<> quit_early(TcpStream stream) {
-  must(co_await TcpSender(stream, "12345"));
+  co_await must(TcpSender(stream, "12345"));
   stream.shutdown_write();
   co_await ask(std::move(stream), "quitter", "");
 }

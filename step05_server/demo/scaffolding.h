@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "step03_combinators/map.h"
 #include "step04_executor/executor.h"
 #include "step05_server/reactor.h"
 #include "step05_server/tcp_stream.h"
@@ -29,6 +30,11 @@ template <class T>
 T must(IoResult<T> result) {
   if (!result) throw std::runtime_error(result.error().cause);
   return std::move(*result);
+}
+
+/// The same for a future's output.
+auto must(Future auto future) {
+  return std::move(future) | map([](auto result) { return must(std::move(result)); });
 }
 
 /// Both ends of one TCP connection over loopback. It is made with blocking

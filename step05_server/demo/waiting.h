@@ -30,9 +30,9 @@ inline auto read_some(TcpStream& stream) {
 }
 
 inline Async<> talk(TcpStream stream) {
-  must(co_await TcpSender(stream, "ping"));
+  co_await must(TcpSender(stream, "ping"));
   co_await sleep(200ms);
-  must(co_await TcpSender(stream, "pong"));
+  co_await must(TcpSender(stream, "pong"));
 }
 
 inline Async<> hear_twice(TcpStream stream) {

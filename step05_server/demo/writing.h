@@ -16,17 +16,17 @@ namespace rt::scenes {
 /// The wrong way to send.
 inline Async<> write_once(TcpStream stream, std::string message) {
   auto write = poll_fn([&](Context& cx) { return stream.poll_write(cx, message); });
-  must(co_await write);
+  co_await must(std::move(write));
   std::puts("The write succeeded");
 }
 
 inline Async<> write_all(TcpStream stream, std::string message) {
-  must(co_await TcpSender(stream, std::move(message)));
+  co_await must(TcpSender(stream, std::move(message)));
   std::puts("The sender has finished");
 }
 
 inline Async<> count_bytes(TcpStream stream) {
-  const std::string received = must(co_await TcpReceiver(stream));
+  const std::string received = co_await must(TcpReceiver(stream));
   std::printf("Received: %zu bytes\n", received.size());
 }
 
