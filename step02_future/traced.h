@@ -4,10 +4,13 @@
 #ifndef STEP02_FUTURE_TRACED_H_
 #define STEP02_FUTURE_TRACED_H_
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "step02_future/borrowed_waker.h"
 #include "step02_future/child.h"
@@ -16,13 +19,11 @@
 
 namespace rt {
 
-/// The data of a waker that reports each use, then passes it to the real one.
-struct WakerSpy {
-  std::shared_ptr<const std::string> lane;
-  const Waker* lent = nullptr;  // The real waker, during a poll.
-  std::optional<Waker> owned;   // The real waker, in a clone.
-
-  const Waker& real() const { return owned ? *owned : *lent; }
+/// The data of a waker that reports each use, then passes it to the real one. Its
+/// clones share it, so that `will_wake` says of them what it would of the real ones.
+struct WakerSpy : std::enable_shared_from_this<WakerSpy> {
+  WakerSpy(std::shared_ptr<const std::string> lane, const Waker& lent)
+      : lane(std::move(lane)), real(&lent) {}
 
   static WakerSpy& report(trace::Kind kind, void* data) {
     auto& spy = *static_cast<WakerSpy*>(data);
@@ -30,17 +31,32 @@ struct WakerSpy {
     return spy;
   }
   static RawWaker clone(void* data) {
-    const WakerSpy& spy = report(trace::Kind::kWakerCloned, data);
-    return {new WakerSpy{spy.lane, nullptr, spy.real()}, &kVTable};
+    WakerSpy& spy = report(trace::Kind::kWakerCloned, data);
+    std::call_once(spy.cloned, [&] { spy.real = &spy.owned.emplace(*spy.real); });
+    const std::lock_guard lock(spy.mutex);
+    spy.shares.push_back(spy.shared_from_this());
+    return {data, &kVTable};
   }
   static void wake(void* data) {
     wake_by_ref(data);
     drop(data);
   }
-  static void wake_by_ref(void* data) { report(trace::Kind::kWake, data).real().wake_by_ref(); }
-  static void drop(void* data) { delete &report(trace::Kind::kWakerDropped, data); }
-
+  static void wake_by_ref(void* data) {
+    report(trace::Kind::kWake, data).real.load()->wake_by_ref();
+  }
+  static void drop(void* data) {
+    const auto spy = report(trace::Kind::kWakerDropped, data).shared_from_this();
+    const std::lock_guard lock(spy->mutex);
+    spy->shares.pop_back();
+  }
   static constexpr RawWakerVTable kVTable{clone, wake, wake_by_ref, drop};
+
+  std::shared_ptr<const std::string> lane;
+  std::atomic<const Waker*> real;  // The poll's own, until the first clone makes `owned`.
+  std::optional<Waker> owned;
+  std::once_flag cloned;
+  std::mutex mutex;
+  std::vector<std::shared_ptr<WakerSpy>> shares;  // One for each clone. `mutex` guards it.
 };
 
 template <class F>
@@ -59,8 +75,11 @@ class [[nodiscard]] Traced {
     if (!trace::enabled() || !lane_) return future_.poll(cx);
     if (!std::exchange(waiting_, false)) trace::emit(trace::Kind::kSpawn, lane_.get(), *lane_);
     trace::emit(trace::Kind::kPoll, lane_.get());
-    WakerSpy spy{lane_, &cx.waker(), std::nullopt};
-    const BorrowedWaker waker({&spy, &WakerSpy::kVTable});
+    std::shared_ptr<WakerSpy> spy = spy_.lock();
+    if (!spy || !spy->real.load()->will_wake(cx.waker())) {
+      spy_ = spy = std::make_shared<WakerSpy>(lane_, cx.waker());
+    }
+    const BorrowedWaker waker({spy.get(), &WakerSpy::kVTable});
     Context spied(waker.get());
     try {
       Poll<Output> poll = future_.poll(spied);
@@ -75,6 +94,7 @@ class [[nodiscard]] Traced {
 
  private:
   std::shared_ptr<const std::string> lane_;  // Its address names the lane.
+  std::weak_ptr<WakerSpy> spy_;
   bool waiting_ = false;
   Child<F> future_;
 };

@@ -6,6 +6,7 @@ cc_test(
     srcs = ["misuse_test.cc"],
     deps = [
         "//step02_future:lib",
+        "//step03_combinators:lib",
         "//step04_executor:lib",
         "//tests/kit",
         "//tests/step04:polled",
@@ -35,6 +36,7 @@ cc_test(
         local_defines = defines,
         deps = [
             "//step02_future:lib",
+            "//step03_combinators:lib",
             "//step04_executor:lib",
             "//trace:hook",
             "@googletest//:gtest",

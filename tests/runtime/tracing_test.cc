@@ -3,16 +3,21 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <cstdint>
 #include <exception>
 #include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "step02_future/poll_fn.h"
+#include "step02_future/ready.h"
 #include "step02_future/traced.h"
+#include "step03_combinators/then.h"
 #include "step04_executor/async.h"
 #include "step04_executor/executor.h"
 #include "step04_executor/sleep.h"
+#include "step04_executor/timeout.h"
 #include "step04_executor/yield_now.h"
 #include "trace/hook.h"
 
@@ -56,9 +61,30 @@ std::string run_tasks() {
   return log + ", " + std::to_string(executor.polls()) + " polls";
 }
 
+/// A timer that took a traced task's second poll for a second task would wake it as it ends.
+std::uint64_t polls_after_a_timeout() {
+  int yields = 3;
+  auto restless = poll_fn([&](Context& cx) -> Poll<int> {
+    if (yields-- == 0) return Ready{0};
+    cx.waker().wake_by_ref();
+    return Pending{};
+  });
+  Executor executor;
+  executor.spawn(traced("inner", timeout(1h, restless) | then([](auto) { return sleep(1h); })));
+  for (int turn = 0; turn < 10; ++turn) executor.block_on(ready(0));
+  return executor.polls();
+}
+
 constexpr const char* kRun = "ABAB, 7, boom, the task was cancelled, 9 polls";
 
 TEST(Tracing, ChangesNothingWhileNobodyListens) { EXPECT_EQ(run_tasks(), kRun); }
+
+TEST(Tracing, LeavesATaskItsIdentity) {
+  const std::uint64_t unheard = polls_after_a_timeout();
+  trace::listener = [](const trace::Event&) {};
+  EXPECT_EQ(polls_after_a_timeout(), unheard);
+  trace::listener = nullptr;
+}
 
 TEST(Tracing, ChangesNothingWithAListener) {
   static std::set<trace::Kind> heard;
