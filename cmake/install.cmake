@@ -6,6 +6,7 @@ set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/poll_by_poll")
 file(GLOB folders RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS "step[0-9][0-9]_*")
 install(DIRECTORY ${folders} trace DESTINATION "${include_dir}"
         FILES_MATCHING PATTERN "*.h" PATTERN demo EXCLUDE PATTERN exercises EXCLUDE)
+install(FILES tools/trace/trace.h DESTINATION "${include_dir}/tools/trace")
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 set_target_properties(poll_by_poll_rt PROPERTIES EXPORT_NAME rt)

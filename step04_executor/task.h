@@ -35,6 +35,7 @@ namespace rt {
 
 class Task;
 class TaskSet;
+using TaskOwner = TaskSet;  // Another name for it.
 
 /// One share of a task. It is like a shared_ptr, but the count is inside the
 /// task, so that a waker's single data pointer can own a share too.

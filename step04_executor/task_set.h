@@ -4,8 +4,4 @@
 
 #include "step04_executor/task.h"  // IWYU pragma: export
 
-namespace rt {
-using TaskOwner = TaskSet;
-}  // namespace rt
-
 #endif  // STEP04_EXECUTOR_TASK_SET_H_

@@ -127,7 +127,11 @@ class CMake(Project):
         headers = sorted(path.relative_to(include) for path in include.rglob("*") if path.is_file())
         self.assertCountEqual(
             headers,
-            [path.relative_to(ROOT) for path in [*ROOT.glob("step*/*.h"), *ROOT.glob("trace/*.h")]],
+            [
+                path.relative_to(ROOT)
+                for name in ("step*/*.h", "trace/*.h", "tools/trace/trace.h")
+                for path in ROOT.glob(name)
+            ],
         )
         # No two headers may clash, and none may need a file that wasn't installed.
         (self.folder / "all.cc").write_text("".join(f'#include "{name}"\n' for name in headers))

@@ -49,7 +49,7 @@ def library(name):
         name = name,
         linkopts = ["-pthread"],
         visibility = ["//visibility:public"],
-        deps = select({
+        deps = ["//tools/trace:hook"] + select({
             ":wants_mine": [":mine_lib"],
             "//conditions:default": ["//%s:lib" % step for step in STEPS],
         }),
