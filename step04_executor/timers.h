@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "step02_future/noop_waker.h"
+#include "step02_future/waiters.h"
 #include "step04_executor/clock.h"
 #include "step04_executor/current.h"
 #include "step04_executor/timer_queue.h"
@@ -47,13 +48,11 @@ class Timers : public std::enable_shared_from_this<Timers> {
     }
     Waker latest = waker;
     std::optional<Waker> earlier;  // Outlives the lock.
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     earlier = take(queue_, key);
     queue_.set(key, std::move(latest));
     if (!earlier || earlier->will_wake(waker)) return;
-    std::vector<Waker>& others = others_[key];
-    const auto same = [&](const Waker& other) { return other.will_wake(*earlier); };
-    if (std::ranges::none_of(others, same)) others.push_back(std::move(*earlier));
+    others_[key].add_and_unlock(std::move(*earlier), lock);
   }
 
   /// Ends the timer early. Harmless if it has fired or was never set. Its waker
@@ -106,7 +105,7 @@ class Timers : public std::enable_shared_from_this<Timers> {
     auto others = others_.extract(key);
     lock.unlock();
     if (!others) return false;
-    for (Waker& waker : others.mapped()) std::move(waker).wake();
+    wake_all(others.mapped().take());
     return true;
   }
 
@@ -114,9 +113,7 @@ class Timers : public std::enable_shared_from_this<Timers> {
   std::atomic<std::int64_t> last_id_ = 0;
   std::mutex mutex_;  // Guards the rest. No waker is cloned, woken or dropped under it.
   TimerQueue queue_;
-  // A new waker means that the sleep has moved to another task, or that two
-  // tasks await it. Nobody can tell which, so the earlier wakers are kept too.
-  std::map<TimerKey, std::vector<Waker>> others_;
+  std::map<TimerKey, Waiters> others_;  // A timer's earlier wakers: two tasks may await one sleep.
 };
 
 }  // namespace rt

@@ -6,28 +6,24 @@
 #ifndef STEP05_SERVER_WAIT_LIST_H_
 #define STEP05_SERVER_WAIT_LIST_H_
 
-#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <mutex>
 #include <utility>
 #include <vector>
 
-#include "step02_future/waker.h"
+#include "step02_future/waiters.h"
 
 namespace rt {
 
-/// A new waker may mean a second task, or one future that has moved to another
-/// task. There is no telling which, so it keeps both until the next wake: one
-/// poll too many does no harm, and one too few is a hang.
+/// Step 2's Waiters, behind a waker.
 class WaitList {
  public:
   /// Adds `waker`, and gives a waker that wakes all on the list and empties it.
   [[nodiscard]] Waker add(Waker waker) {
     if (!shared_) shared_.reset(new Shared);
-    const std::lock_guard lock(shared_->mutex);
-    const auto same = [&](const Waker& other) { return other.will_wake(waker); };
-    if (std::ranges::none_of(shared_->wakers, same)) shared_->wakers.push_back(std::move(waker));
+    std::unique_lock lock(shared_->mutex);
+    shared_->waiters.add_and_unlock(std::move(waker), lock);
     return Waker::from_raw(clone(shared_.get()));
   }
 
@@ -39,7 +35,7 @@ class WaitList {
   struct Shared {
     std::atomic<int> shares = 1;
     std::mutex mutex;  // A driver may still be waking when its socket has left for another thread.
-    std::vector<Waker> wakers;
+    Waiters waiters;
   };
 
   static RawWaker clone(void* data) {
@@ -53,9 +49,9 @@ class WaitList {
   static void wake_by_ref(void* data) {
     Shared& shared = *static_cast<Shared*>(data);
     std::unique_lock lock(shared.mutex);
-    std::vector<Waker> wakers = std::exchange(shared.wakers, {});
+    std::vector<Waker> wakers = shared.waiters.take();
     lock.unlock();
-    for (Waker& waker : wakers) std::move(waker).wake();
+    rt::wake_all(std::move(wakers));
   }
   static void drop(void* data) {
     if (--static_cast<Shared*>(data)->shares == 0) delete static_cast<Shared*>(data);

@@ -18,6 +18,7 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -213,6 +214,22 @@ TEST(GivenListener, ServesTwoTasksThoughAThirdGivesUp) {
   EXPECT_TRUE(second.wait().has_value());
 }
 
+TEST(GivenWaiting, KeepsFewWakersOfTasksThatHaveLeft) {
+  TcpListener listener = TcpListener::bind(0).value();
+  Sleep lent = sleep(1h);
+  std::vector<kit::TestWaker> tasks;
+  Executor(std::make_shared<Reactor>()).block_on(poll_fn([&](Context&) -> Poll<Unit> {
+    for (int task = 0; task < 300; ++task) {
+      tasks.emplace_back("a task", kit::TestWaker::Log::kWakesOnly);
+      const Waker waker = Waker::from_raw(tasks.back().raw());
+      Context cx(waker);
+      EXPECT_TRUE(listener.poll_accept(cx).is_pending() && lent.poll(cx).is_pending());
+    }
+    return Ready{Unit{}};
+  }));
+  EXPECT_LT(std::ranges::count_if(tasks, &kit::TestWaker::shares), 50);
+}
+
 TEST(GivenBusyDriver, AsksForAnotherPollAtOnce) {
   SocketPair pair;
   TcpStream stream = near_end(pair);
@@ -364,7 +381,7 @@ TEST(GivenSocket, NamesAUseAfterAMove) {
            complaint([&] { static_cast<void>(link.stream.poll_write(cx, "x")); }),
            complaint([&] { link.stream.shutdown_write(); }),
            complaint([&] { static_cast<void>(listener->poll_accept(cx)); }),
-           complaint([&] { static_cast<void>(listener->try_accept()); }),
+           complaint([&] { std::ignore = listener->try_accept(); }),
        }) {
     EXPECT_EQ(said, "a TcpStream or TcpListener was used after it was moved from");
   }
