@@ -109,18 +109,15 @@ class [[nodiscard]] Completion {
 
   explicit Completion(std::shared_ptr<CompletionState<T>> state) : state_(std::move(state)) {}
   Completion(Completion&&) noexcept = default;
+  /// A task that awaits this future is woken, and goes on to await the new one.
   Completion& operator=(Completion other) noexcept {
     std::swap(state_, other.state_);
+    wake_all(other.take_wakers());
     return *this;
   }
 
   /// Lets the wakers go: a cancelled future has no use for a wake.
-  ~Completion() {
-    if (!state_) return;          // Moved from.
-    std::vector<Waker> unwanted;  // Dropped after the unlock.
-    const std::lock_guard lock(state_->mutex);
-    unwanted = state_->waiters.take();
-  }
+  ~Completion() { take_wakers(); }
 
   Poll<Output> poll(Context& cx) {
     // TODO: Give the outcome if there is one. Otherwise leave the waker for `finish`.
@@ -128,6 +125,12 @@ class [[nodiscard]] Completion {
   }
 
  private:
+  std::vector<Waker> take_wakers() {
+    if (!state_) return {};  // Moved from.
+    const std::lock_guard lock(state_->mutex);
+    return state_->waiters.take();
+  }
+
   StatePtr<CompletionState<T>> state_;
 };
 

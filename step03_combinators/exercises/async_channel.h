@@ -105,9 +105,10 @@ class AsyncSender {
 
   explicit AsyncSender(std::shared_ptr<AsyncChannelState<T>> state) : state_(std::move(state)) {}
   AsyncSender(AsyncSender&&) noexcept = default;
-  /// `other` leaves with the old channel, and its destructor closes that.
+  /// Closes the old channel. A task that waits on this end is woken, and asks the new one.
   AsyncSender& operator=(AsyncSender other) noexcept {
     std::swap(state_, other.state_);
+    if (auto& old = other.state_) wake_all(old->close(old->senders, old->receivers));
     return *this;
   }
   ~AsyncSender() {
@@ -152,6 +153,7 @@ class AsyncReceiver {
   AsyncReceiver(AsyncReceiver&&) noexcept = default;
   AsyncReceiver& operator=(AsyncReceiver other) noexcept {
     std::swap(state_, other.state_);
+    if (auto& old = other.state_) wake_all(old->close(old->receivers, old->senders));
     return *this;
   }
   ~AsyncReceiver() {

@@ -14,11 +14,13 @@
 #include "step02_future/block_on.h"
 #include "step02_future/ready.h"
 #include "step02_future/run.h"
+#include "step03_combinators/async_channel.h"
 #include "step04_executor/executor.h"
 #include "step04_executor/round_robin.h"
 #include "step04_executor/sleep.h"
 #include "step04_executor/thread_pool.h"
 #include "tests/kit/check.h"
+#include "tests/kit/probe.h"
 #include "tests/kit/script.h"
 #include "tests/kit/threads.h"
 #include "tests/step04/polled.h"
@@ -110,6 +112,34 @@ TEST(Handle, LetsItsOldTaskRunOnWhenItIsAssigned) {
   executor.run();
   EXPECT_TRUE(ran);
   EXPECT_THROW(handle.wait(), Cancelled);
+}
+
+/// A task that waits in `poll` goes on with the new object, which `assign` makes Ready.
+template <class Fn>
+void expect_woken_by_assignment(Fn poll, const Action& assign) {
+  kit::Poller task("the waiting task");
+  task.expect_pending(poll, "the old object has nothing for it");
+  assign();
+  task.expect_woken("what it waits on has been replaced");
+  task.expect_ready(poll, "the new object is ready");
+}
+
+TEST(Assigning, WakesTheTaskThatWaitsOnTheOldObject) {
+  Executor executor;
+  JoinHandle<int> finished = executor.spawn(once([] {}));
+  executor.run();
+  JoinHandle<int> handle = executor.spawn(pending());
+  expect_woken_by_assignment([&](Context& cx) { return handle.poll(cx); },
+                             [&] { handle = std::move(finished); });
+
+  auto full = async_channel<int>(1);
+  block_on(send(full.first, 1)).value();
+  expect_woken_by_assignment([&](Context& cx) { return full.first.poll_ready(cx); },
+                             [&] { full.first = async_channel<int>(1).first; });
+
+  auto empty = async_channel<int>(1);
+  expect_woken_by_assignment([&](Context& cx) { return empty.second.poll_next(cx); },
+                             [&] { empty.second = std::move(full.second); });
 }
 
 TEST(Handle, RefusesTheSecondOfTwoThreads) {
