@@ -1,5 +1,5 @@
 // A task, which step 4 introduces, is a future that shares its thread with others.
-// So it must not block that thread, and the functions that would are refused.
+// So it must not block that thread, and `run` and `block_on` refuse to.
 #ifndef STEP02_FUTURE_IN_TASK_H_
 #define STEP02_FUTURE_IN_TASK_H_
 

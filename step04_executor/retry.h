@@ -13,13 +13,13 @@
 #include "step04_executor/async.h"
 #include "step04_executor/sleep.h"
 
+namespace rt {
+
 // g++ warns, for no good reason, of a frame that holds its caller's lambda.
 #pragma GCC diagnostic push
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wsubobject-linkage"
 #endif
-
-namespace rt {
 
 /// Each call of `attempt()` makes a new future of a Result. Gives the first
 /// success, or the error of the last of `tries`, which must be at least 1.
@@ -35,8 +35,8 @@ Async<OutputOf<F>> retry(int tries, Wait pause, Attempt attempt) {
   // [end]
 }
 
-}  // namespace rt
-
 #pragma GCC diagnostic pop
+
+}  // namespace rt
 
 #endif  // STEP04_EXECUTOR_RETRY_H_

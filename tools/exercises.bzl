@@ -85,7 +85,7 @@ EXERCISES = {
         _exercise("async", "Make co_await poll", "The co_await bridge"),
     ) + _sitting(
         "7-thread-pool.md",
-        _exercise("thread_pool", "Many threads, one queue", "The thread pool", threaded = True),
+        _exercise("thread_pool", "Many threads, one queue", "Sharing one queue", threaded = True),
     ),
     "step05_server": _sitting(
         "1-bytes.md",

@@ -20,7 +20,7 @@ using Subject = const void*;
 /// rest: an event between a kPoll and its outcome belongs to that task.
 enum class Kind : std::uint8_t {
   kThreadName,    // text: what to call this thread
-  kNote,          // text: a remark from a demo
+  kNote,          // text: a remark; or a socket call, with id: descriptor; value: result
   kSpawn,         // subject: task; text: its name, possibly empty
   kPoll,          // subject: task. Polls nest when one traced future owns another
   kPending,       // subject: task

@@ -21,7 +21,7 @@
 //   ./bazelw test //tests/step04:thread_pool
 //
 // Help
-//   step04_executor/7-thread-pool.md#the-thread-pool
+//   step04_executor/7-thread-pool.md#sharing-one-queue
 //   ./bazelw run //:learn -- hint step04/thread_pool
 
 // An executor with several threads and one ready queue.

@@ -23,7 +23,8 @@ LESSON = "".join(
 COURSE = {
     "tools/exercises.bzl": """\
 EXERCISES = {"step01_sums": [
-    {"name": name, "title": "Double", "page": "1-sums.md", "section": "Twice, over", "threaded": False}
+    {"name": name, "title": "Double", "page": "1-sums.md", "section": "Twice, over",
+     "threaded": False}
     for name in ["twice", "twice_repair"]
 ]}
 """,

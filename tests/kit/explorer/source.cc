@@ -69,9 +69,8 @@ Place place_of(const Moment& moment) {
       } else if (line.contains("step0") && !line.contains("tests/")) {
         if (place.text.empty()) place.text = short_form;
         in_other_code = true;
-      } else if (line.contains("tests/") && !line.contains("tests/kit/explorer/")) {
-        in_other_code = true;
-      } else if (line.contains("trace/")) {
+      } else if (line.contains("trace/") ||
+                 (line.contains("tests/") && !line.contains("tests/kit/explorer/"))) {
         in_other_code = true;
       }
     }
