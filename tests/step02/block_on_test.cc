@@ -221,6 +221,32 @@ TEST(BlockOn, LeavesAWakerThatIsSafeToKeep) {
   });
 }
 
+TEST(BlockOn, IsDeafToTheWakerOfAnEarlierCall) {
+  const auto scenario = [] {
+    std::optional<Waker> kept;
+    const Polled keeper{[&](Context& cx) -> Poll<int> {
+      kept = cx.waker();
+      return Ready{1};
+    }};
+    const kit::Script<int> script("the second call's future");
+    const kit::Thread caller("block_on's thread", [&] {
+      block_on(Polled{keeper});
+      kept->wake_by_ref();
+      // Of the first one's type, since block_on<F> has statics of its own for each F.
+      auto second = script.future();
+      block_on(Polled{[&](Context& cx) { return second.poll(cx); }});
+    });
+    kit::settle();
+    kit::expect(script.polls() == 1, kSharedState,
+                "The first call's wake was left for the second.");
+    kept->wake_by_ref();
+    kit::settle();
+    kit::expect(script.polls() == 1, kSharedState, "The first call's waker woke the second call.");
+    script.complete(2);
+  };
+  explore(scenario, {.preemptions = 0});
+}
+
 TEST(BlockOn, LosesNoWakeWhileFallingAsleep) {
   for (const int posts : {1, 2}) {
     explore([posts] {

@@ -103,7 +103,10 @@ void expect_rooted(int yields) {
   kit::Probe probe("the box", boxed(Rooted<kSize>{}));
   std::ignore = probe.poll();
   BoxFuture<int> moved = std::move(probe.get());
-  kit::expect_equal(kit::LongRun("the box").finish(moved), 1, "the output");
+  kit::LongRun run("the box");
+  kit::expect_equal(run.finish(moved), 1, "the output");
+  kit::expect_equal(Rooted<kSize>::polls, 1 + run.polls(),
+                    "the number of polls of the inner future", kNotOneForOne);
 }
 
 TEST(BoxFuture, KeepsAFutureOfAnySizeInOnePlace) {

@@ -134,6 +134,20 @@ TEST(Waker, CopyHoldsWhatCloneReturns) {
   kit::expect(account.wakes() == 1, kCloneIgnored, "The wake did not reach the new share.");
 }
 
+TEST(Waker, CopyHoldsEachHalfOfWhatCloneReturns) {
+  static RawWaker cloned;
+  static constexpr RawWakerVTable kOne{[](void*) { return cloned; }, [](void*) {}, [](void*) {},
+                                       [](void*) {}};
+  static constexpr RawWakerVTable kOther = kOne;
+  int data[2];
+  const Waker original = Waker::from_raw({&data[0], &kOne});
+  for (const RawWaker result : {RawWaker{&data[0], &kOther}, RawWaker{&data[1], &kOne}}) {
+    cloned = result;
+    kit::expect(Waker(original).will_wake(Waker::from_raw(result)), kCloneIgnored,
+                "Only the data or only the vtable was new, and the copy has the old one.");
+  }
+}
+
 TEST(Waker, MoveHandsTheShareOver) {
   const kit::TestWaker account("the raw waker");
   std::optional<Waker> target;

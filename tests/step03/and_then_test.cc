@@ -146,6 +146,10 @@ TEST(AndThen, LetsItsClosuresExceptionThrough) {
       "the chain", NotAssignable(Number(1)) | and_then(Thrower<NotAssignable<Number>>()));
 }
 
+TEST(AndThen, CallsAPlainClosureWhereItLies) {
+  expect_called_in_place(NotAssignable(Number(1)) | and_then(Locator()));
+}
+
 auto yielding_chain(Number input, int yields) {
   return NotAssignable(input, yields) |
          and_then([yields](int x) { return NotAssignable(Number(x + 1), yields); });

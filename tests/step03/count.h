@@ -37,7 +37,7 @@ struct Count {
 /// Many items in a row before a wait; many waits; and an end that falls on a likely budget.
 inline std::vector<Count> long_streams() {
   std::vector<Count> streams{{kit::kLongRun + 1, kit::kLongRun}, {5000, 1}};
-  for (const int budget : {8, 10, 16, 32, 64, 100, 128, 256, 512, 1000, 1024}) {
+  for (const int budget : {8, 10, 16, 32, 64, 100, 128, 256, 512, 1000, 1024, 4200}) {
     for (const int last : {budget - 1, budget}) streams.push_back({last, last + 1});
   }
   return streams;

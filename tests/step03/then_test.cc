@@ -125,6 +125,10 @@ TEST(Then, LetsAnExceptionThrough) {
                                    NotAssignable(1) | then(Thrower<NotAssignable<int>>()));
 }
 
+TEST(Then, CallsAPlainClosureWhereItLies) {
+  expect_called_in_place(NotAssignable(1) | then(Locator()));
+}
+
 auto yielding_chain(int yields) {
   return NotAssignable(1, yields) | then([yields](int x) { return NotAssignable(x + 1, yields); });
 }

@@ -15,6 +15,7 @@
 #include "tests/kit/script.h"
 #include "tests/kit/threads.h"
 #include "tests/kit/tracked.h"
+#include "tests/step04/long_wait.h"
 
 namespace rt::step04::join_handle_test {
 
@@ -94,6 +95,16 @@ TEST(JoinHandle, IsPendingUntilTheTaskHasFinished) {
               "The task's future was polled, although no executor has it yet.");
   scene.poll_task();
   probe.expect_pending("its task is Pending");
+  scene.finish(7);
+  probe.expect_woken("its task has finished");
+  kit::expect_equal(probe.expect_ready("its task has finished").value(), 7, "the output");
+}
+
+TEST(JoinHandle, IsTheSameAfterThousandsOfPolls) {
+  Scene scene;
+  kit::Probe probe("the handle", std::move(scene.handle()));
+  poll_many_times(probe.get(), /*keepers=*/1);
+  probe.expect_pending("its task waits");
   scene.finish(7);
   probe.expect_woken("its task has finished");
   kit::expect_equal(probe.expect_ready("its task has finished").value(), 7, "the output");

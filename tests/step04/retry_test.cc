@@ -198,4 +198,21 @@ TEST(Retry, NeedsNoMoreStackForManyTries) {
   kit::expect_equal(calls, kTries, "the number of tries", kWrongTries);
 }
 
+TEST(Retry, KeepsItsPaceThroughThousandsOfTries) {
+  constexpr int kTries = 4200;
+  ManualTimers manual;
+  int calls = 0;
+  auto future = retry(kTries, 1s, [&] { return ready(Result<int, int>(std::unexpect, ++calls)); });
+  const Waker waker = noop_waker();
+  Context cx(waker);
+  for (int pauses = 0; future.poll(cx).is_pending();) {
+    if (!manual.timers->time_to_next()) continue;  // It has only yielded.
+    kit::expect_equal(calls, ++pauses, "the number of tries before this pause", kWrongPause);
+    manual.expect_timer_in(1s, kWrongPause);
+    manual.pass(1s);
+  }
+  kit::expect_equal(calls, kTries, "the number of tries", kWrongTries);
+  kit::expect_equal(manual.clock.elapsed(), Duration((kTries - 1) * 1s), "the time", kWrongPause);
+}
+
 }  // namespace rt::step04::retry_test

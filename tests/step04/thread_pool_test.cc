@@ -313,15 +313,18 @@ TEST(ThreadPool, HandsOverTheWatchBeforeALongTask) {
 }
 
 TEST(ThreadPool, LearnsOfATimerOnItsWayToADoze) {
-  const auto scenario = [] {
-    Bench bench(2);
-    bench.spawn_timer(1h);
-    bench.spawn_long();
-    bench.expect_begun(1);
-    kit::expect(kit::sleeps_with_a_timeout(1h), kStaleTimeout,
-                "The free thread dozes with no timeout, so the timer will be late.");
-  };
-  explore(scenario, {.preemptions = 1});
+  for (const bool later_timer : {false, true}) {
+    const auto scenario = [later_timer] {
+      Bench bench(2);
+      if (later_timer) in_one_order([&] { bench.spawn_timer(2h); });
+      bench.spawn_timer(1h);
+      bench.spawn_long();
+      bench.expect_begun(1);
+      kit::expect(kit::sleeps_with_a_timeout(1h), kStaleTimeout,
+                  "The free thread dozes past the new timer, so that will be late.");
+    };
+    explore(scenario, {.preemptions = 1});
+  }
 }
 
 }  // namespace rt::step04::thread_pool_test

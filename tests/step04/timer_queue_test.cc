@@ -344,9 +344,10 @@ void expect_cheap_calls(TimerQueue& huge, int size) {
     }
     cheapest = std::min(cheapest, (kit::work_done() - start) / kCalls);
   }
-  kit::expect(cheapest < 16 * few.dearest(), kGoesThroughAll,
+  // Two of the four calls may be logarithmic, and log n has grown 3.2 times.
+  kit::expect(cheapest < 8 * few.dearest(), kGoesThroughAll,
               "Among " + std::to_string(size) +
-                  " timers, one call of each kind does over 16 times the work that any call does "
+                  " timers, one call of each kind does over 8 times the work that any call does "
                   "among 32, on average.");
 }
 

@@ -153,16 +153,15 @@ struct Crowd final : SocketCalls {
   int accepted = 0;
 };
 
-TEST(Acceptor, DealsACrowdToManyWorkers) {
-  constexpr int kWorkers = 300;
+void deal_a_crowd(int workers) {
   constexpr int kBurst = TcpListener::kBacklog + 4;
-  Table table(kWorkers);
+  Table table(workers);
   int dealt = 0;
-  for (int i = 0; i < kWorkers; ++i) {
-    static_cast<FakeWorker&>(*table.workers[i]).on_take = [&dealt, i](int /*fd*/) {
-      if (dealt++ % kWorkers == i) return;
+  for (int i = 0; i < workers; ++i) {
+    static_cast<FakeWorker&>(*table.workers[i]).on_take = [&dealt, i, workers](int /*fd*/) {
+      if (dealt++ % workers == i) return;
       kit::fail(kOutOfTurn, "Client " + std::to_string(dealt) + " went to worker " +
-                                std::to_string(i + 1) + " of " + std::to_string(kWorkers) + ".");
+                                std::to_string(i + 1) + " of " + std::to_string(workers) + ".");
     };
   }
   Crowd crowd;
@@ -180,6 +179,9 @@ TEST(Acceptor, DealsACrowdToManyWorkers) {
   table.run_until(17s);
   kit::expect_equal(table.acceptor->dealt(), std::uint64_t{16} * kBurst, "dealt()");
 }
+
+TEST(Acceptor, DealsACrowdToFewWorkers) { deal_a_crowd(3); }
+TEST(Acceptor, DealsACrowdToManyWorkers) { deal_a_crowd(300); }
 
 TEST(Acceptor, SleepsUntilAClientComes) {
   Table table;

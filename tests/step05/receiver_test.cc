@@ -130,10 +130,13 @@ TEST(Receiver, PassesOnAnErrorOfAnyKind) {
 }
 
 TEST(Receiver, PassesOnAnErrorRightAfterSomeBytes) {
-  Scene scene;
-  scene.socket.arrive(kGreeting);
-  scene.socket.reset();
-  expect_failure(scene.probe.expect_ready("a read has failed"), system_failure("recv", ECONNRESET));
+  for (const std::size_t size : {std::size_t{1}, kReadBytes, std::size_t{70'000}}) {
+    Scene scene;
+    scene.socket.arrive(kit::distinct_bytes(size));
+    scene.socket.reset();
+    expect_failure(scene.probe.expect_ready("a read has failed"),
+                   system_failure("recv", ECONNRESET));
+  }
 }
 
 TEST(Receiver, AReplyMayReachTheLimit) {

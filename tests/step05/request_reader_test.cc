@@ -110,10 +110,13 @@ TEST(RequestReader, ReadsARequestOfAnySize) {
 TEST(RequestReader, NothingAfterTheRequestMatters) {
   for (const auto next : {&kit::ScriptedSocket::end_input, &kit::ScriptedSocket::reset,
                           &kit::ScriptedSocket::flood}) {
-    Scene scene;
-    scene.socket.arrive(scene.bytes);
-    (scene.socket.*next)();
-    scene.expect_request();
+    for (const std::size_t size : {kHeaderBytes, kHeaderBytes + 5, kReadBytes, 4 * kReadBytes}) {
+      const Data request{1, 2, kit::distinct_bytes(size - kHeaderBytes)};
+      Scene scene;
+      scene.socket.arrive(serialize(request));
+      (scene.socket.*next)();
+      scene.expect_request(request);
+    }
   }
   Scene scene;
   scene.socket.arrive(scene.bytes + "\xFF and more in the same piece");
@@ -143,10 +146,13 @@ TEST(RequestReader, AnEndRightAfterSomeBytesCutsItShort) {
 }
 
 TEST(RequestReader, PassesOnTheErrorOfARead) {
-  Scene scene;
-  scene.socket.arrive(scene.bytes.substr(0, 12));
-  scene.socket.reset();
-  expect_failure(scene.probe.expect_ready("a read has failed"), system_failure("recv", ECONNRESET));
+  for (const std::size_t size : {std::size_t{12}, kReadBytes, std::size_t{70'000}}) {
+    Scene scene;
+    scene.socket.arrive(serialize({1, 2, kit::distinct_bytes(size)}).substr(0, size));
+    scene.socket.reset();
+    expect_failure(scene.probe.expect_ready("a read has failed"),
+                   system_failure("recv", ECONNRESET));
+  }
   for (const int error : {ECONNRESET, ETIMEDOUT, ENOMEM}) {
     Scene other;
     other.socket.fail_next(Scene::Side::kRead, error);  // Once: another try would succeed.

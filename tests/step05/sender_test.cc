@@ -175,11 +175,13 @@ TEST(Sender, StopsAtTheFirstError) {
 }
 
 TEST(Sender, StopsAtAnErrorRightAfterAShortWrite) {
-  Scene scene(40);
-  scene.socket.limit_writes(15);
-  scene.socket.on_write([&] { scene.socket.reset(); });
-  expect_failure(scene.probe.expect_ready("a write has failed"),
-                 system_failure("send", ECONNRESET));
+  for (const auto& [size, sent] : {std::pair(40, 15), {40, 39}, {70'001, 70'000}}) {
+    Scene scene(size);
+    scene.socket.limit_writes(sent);
+    scene.socket.on_write([&] { scene.socket.reset(); });
+    expect_failure(scene.probe.expect_ready("a write has failed"),
+                   system_failure("send", ECONNRESET));
+  }
 }
 
 TEST(Sender, LeavesTheStreamAloneWhenCancelled) {

@@ -274,6 +274,17 @@ TEST(Worker, FinishWaitsForOpenConnectionsAndForOtherTasks) {
   });
 }
 
+TEST(Worker, FinishWaitsForAnotherTaskWithNoConnectionOpen) {
+  with_a_worker([](Bench& bench) {
+    Client other(1);
+    bench.spawn(other);
+    const kit::Thread finisher("finish()", [&] { bench.finish(); });
+    finisher.expect_blocked(kCutOff, "finish returned while the other task was still waiting.");
+    other.ask();
+    other.expect_answer(kCutOff, "whose task was spawned before finish was called");
+  });
+}
+
 // In the server, the acceptor is a task of worker One.
 TEST(Worker, TakesFromATaskOfItsOwn) {
   with_a_worker([](Bench& bench) {
