@@ -1,7 +1,7 @@
 """Measures the time from an edit to its verdict, against that of an empty GoogleTest file.
 
 Works in a scratch clone, with each exercise solved by its reference. Fails if the median over the
-exercises is more than twice the empty file's time.
+exercises takes over 1.4 times the empty file's time, or the slowest over 2.5 times.
 """
 
 import argparse
@@ -12,7 +12,8 @@ import uuid
 from tools.exercises.course import ROOT, CourseError, load_exercises, read, select
 from tools.exercises.scratch import Clone, scratch_clone
 
-MAX_RATIO = 2
+MAX_MEDIAN = 1.4
+MAX_SLOWEST = 2.5
 
 _EMPTY_TEST = "#include <gtest/gtest.h>\nTEST(Empty, Test) {}\n"
 _EMPTY_BUILD = """\
@@ -57,6 +58,7 @@ def main(arguments: list[str]) -> int:
                 print(f"{learner[-1]:5.1f} s  {exercise.id}", flush=True)
     except CourseError as error:
         parser.exit(1, f"{error}\n")
-    median, baseline = statistics.median(learner), statistics.median(empty)
-    print(f"median {median:.1f} s, empty file {baseline:.1f} s, ratio {median / baseline:.2f}")
-    return 0 if median <= MAX_RATIO * baseline else 1
+    baseline = statistics.median(empty)
+    median, slowest = statistics.median(learner) / baseline, max(learner) / baseline
+    print(f"empty file {baseline:.1f} s; median {median:.2f} times that, slowest {slowest:.2f}")
+    return 0 if median <= MAX_MEDIAN and slowest <= MAX_SLOWEST else 1
