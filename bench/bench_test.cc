@@ -80,6 +80,12 @@ TEST(Report, JudgesEachTargetThatHasFigures) {
 )");
 }
 
+TEST(Report, JudgesNoWallTimeThatTheGeneratorSet) {
+  Results results = example();
+  for (Sample& sample : results[0].series[1].samples) sample.generator_busy = 0.97;
+  EXPECT_TRUE(to_markdown(targets_table(results)).contains("| wall time / Tokio's | 1.05 | - |"));
+}
+
 TEST(Report, SaysWhenTheGeneratorShapedTheResult) {
   const Table table = figures_table(
       {{"held", 100, 100, 1000ms}, {{"asio", {{.most_open = 60, .generator_busy = 0.97}}}}});

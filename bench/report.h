@@ -14,6 +14,10 @@
 
 namespace rt::bench {
 
+inline bool paced_by_generator(const Series& series) {
+  return series.median_of(&Sample::generator_busy) > 0.9;
+}
+
 /// Notes on whatever keeps a series from meaning what its row seems to say.
 inline void add_caveats(const Workload& workload, const Series& series, Table& table) {
   const double most_open = series.median_of(&Sample::most_open);
@@ -22,8 +26,8 @@ inline void add_caveats(const Workload& workload, const Series& series, Table& t
                           count(static_cast<std::size_t>(most_open)) +
                           " were open at once, as connecting them all took longer than the delay.");
   }
-  const double busy = series.median_of(&Sample::generator_busy);
-  if (busy > 0.9) {
+  if (paced_by_generator(series)) {
+    const double busy = series.median_of(&Sample::generator_busy);
     table.notes.push_back(series.server + ": the load generator was " + fixed(busy * 100, 0) +
                           "% busy, so it set the pace.");
   }
@@ -73,12 +77,14 @@ inline constexpr std::array<Target, 8> kTargets = {{
     {"CPU / asio-reuse's", &Sample::cpu_s, "asio-reuse", {}},
 }};
 
-/// Such as "0.930 met"; a dash where the target doesn't apply or a figure is missing.
+/// Such as "0.930 met"; a dash where the target doesn't apply or a figure is missing. A wall time
+/// that the load generator set is no figure of the server's.
 inline std::string verdict(const Target& target, const Comparison& comparison) {
   const Series* ours = comparison.find("reactor");
   const Series* peer = comparison.find(target.peer);
   if (ours == nullptr || (peer == nullptr && !target.peer.empty())) return "-";
   if (!target.workload.empty() && target.workload != comparison.workload.name) return "-";
+  if (target.metric == &Sample::wall_s && paced_by_generator(*ours)) return "-";
   double value = ours->median_of(target.metric);
   if (peer != nullptr) value /= peer->median_of(target.metric);
   if (value == 0) return "-";
