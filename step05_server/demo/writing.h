@@ -16,7 +16,7 @@ namespace rt::scenes {
 /// The wrong way to send.
 inline Async<> write_once(TcpStream stream, std::string message) {
   auto write = poll_fn([&](Context& cx) { return stream.poll_write(cx, message); });
-  co_await must(std::move(write));
+  co_await must(write);
   std::puts("The write succeeded");
 }
 
