@@ -224,13 +224,13 @@ TEST(Parker, PassesOnWhatWasWrittenBeforeTheUnpark) {
 }
 
 TEST(Parker, MayBeDestroyedAsSoonAsItsTokenIsTaken) {
-  for (const bool timed : {false, true}) {
-    explore([timed] {
+  for (const std::chrono::milliseconds timeout : {-1ms, 0ms, 1ms}) {  // The first means park().
+    explore([timeout] {
       auto parker = std::make_unique<Parker>();
       const kit::Suspect suspect(
           kUsedAfterUnlock, "Nothing makes unpark() finish with the parker before park() returns.");
       const auto sleep = [&] {
-        if (!timed || !park_for(*parker, 1ms)) park(*parker);
+        if (timeout < 0ms || !park_for(*parker, timeout)) park(*parker);
         kit::step("destroys the parker");
         parker.reset();
       };

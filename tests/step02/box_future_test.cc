@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -12,6 +13,7 @@
 
 #include "step02_future/add_one.h"
 #include "step02_future/future.h"
+#include "step02_future/poll_fn.h"
 #include "step02_future/ready.h"
 #include "tests/kit/check.h"
 #include "tests/kit/long_run.h"
@@ -71,6 +73,19 @@ TEST(BoxFuture, MovesWithoutMovingItsFuture) {
   inner.expect_alive("its box was only moved");
   inner.complete(1);
   kit::expect_equal(after.expect_ready("the inner future has finished"), 1, "the output");
+}
+
+TEST(BoxFuture, CanBeAssignedABoxThatItsOwnFutureHolds) {
+  auto held = std::make_unique<BoxFuture<int>>(ready(2));
+  BoxFuture<int>& next = *held;
+  auto holder = poll_fn([held = std::move(held)](Context& cx) { return held->poll(cx); });
+  kit::Probe probe("the box", boxed(std::move(holder)));
+  const kit::Suspect suspect(
+      {"an assignment that frees too early",
+       "Take the new future before you destroy the old, as unique_ptr does."},
+      "The box was assigned a box that its old future owned.");
+  probe.get() = std::move(next);
+  kit::expect_equal(probe.expect_ready("its new future is ready"), 2, "the output");
 }
 
 /// Trivial to copy, so a box is tempted to keep a small one inside itself. It notices a move.

@@ -302,6 +302,35 @@ TEST(Executor, FiresTimersBetweenItsParkAndItsPolls) {
   scene.executor.run();
 }
 
+TEST(Executor, FiresTimersAfterASleepThatAWakeEnds) {
+  Scene scene;
+  const kit::Script<int> script("the future");
+  auto future = script.future();
+  start(scene.executor, Polled([&, polls = 0](Context& cx) mutable {
+          Timers& timers = *Current<Timers>::find();
+          kit::expect(!timers.time_to_next(), kTimerNotFired,
+                      "A timer fell due in a park that a wake ended, and is still set.");
+          if (++polls == 1) timers.set(timers.key_after(1s), noop_waker());
+          return future.poll(cx);
+        }));
+  scene.driver->at(1s, [&] { script.complete(1); });
+  scene.run("its driver had woken a task.");
+}
+
+TEST(Executor, KeepsItsTasksWhenAParkThrows) {
+  Scene scene;
+  start(scene.executor, once([] {}));
+  for (const Duration time : {0s, 1s}) {
+    scene.driver->at(time, [] { throw std::range_error("the driver has failed"); });
+  }
+  EXPECT_THROW(scene.executor.run(), std::range_error);
+  try {
+    scene.executor.run();  // Only one that has lost its task sleeps until the second failure.
+  } catch (const std::range_error&) {
+    kit::remark("A park that throws loses the ready tasks. Take them from the queue after it.");
+  }
+}
+
 TEST(Executor, RunsThousandsOfReadyTasksInOneTurn) {
   kit::allow_longer(10);  // To take each from the front of a vector is slow, but right.
   Judged scene;

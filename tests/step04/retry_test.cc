@@ -76,6 +76,7 @@ struct Scene {
 
   /// Fails try `number`, and sits out the pause.
   void fail_and_pause(int number) {
+    manual.pass(30ms);  // The try has taken a while.
     scripts.back().complete(std::unexpected(number));
     probe.expect_woken("a try has failed");
     kit::expect(probe.run().is_pending(), kWrongTries, "The retry gave up with a try left.");

@@ -90,18 +90,20 @@ TEST(RoundRobin, TakesTheTasksInTurn) {
 }
 
 TEST(RoundRobin, PutsAPendingTaskBehindThoseThatItSpawned) {
-  std::string order;
-  RoundRobinExecutor executor;
-  executor.spawn(busy([&] {
-    order += 'A';
-    if (order != "A") return false;
-    executor.spawn(mute('C', 1, order));
-    return true;
-  }));
-  executor.spawn(mute('B', 1, order));
-  kit::step("at its first poll, task A spawns task C, wakes itself and is Pending");
-  for (int i = 0; i < 4; ++i) poll(executor);
-  kit::expect_equal(order, "ABCA", "the order of polls", kOutOfTurn);
+  for (const bool alone : {false, true}) {
+    std::string order;
+    RoundRobinExecutor executor;
+    executor.spawn(busy([&] {
+      order += 'A';
+      if (order != "A") return false;
+      executor.spawn(mute('C', 1, order));
+      return true;
+    }));
+    if (!alone) executor.spawn(mute('B', 1, order));
+    kit::step("at its first poll, task A spawns task C, wakes itself and is Pending");
+    for (int i = 0; i < 4; ++i) poll(executor);
+    kit::expect_equal(order, alone ? "ACA" : "ABCA", "the order of polls", kOutOfTurn);
+  }
 }
 
 TEST(RoundRobin, RunsUntilTheLastTaskHasFinished) {

@@ -48,8 +48,8 @@ void set_timer(Duration wait, const Waker& waker = noop_waker()) {
 /// A pool that starts idle, and tasks that keep their threads until `release`.
 class Bench {
  public:
-  explicit Bench(int threads) {
-    in_one_order([&] { pool = answer::make_pool(threads, clock); });
+  explicit Bench(int threads, const Clock* other = nullptr) {
+    in_one_order([&] { pool = answer::make_pool(threads, other != nullptr ? *other : clock); });
     spawner_ = pool.get();
   }
 
@@ -310,6 +310,30 @@ TEST(ThreadPool, HandsOverTheWatchBeforeALongTask) {
     };
     explore(scenario, {.preemptions = 0});
   }
+}
+
+TEST(ThreadPool, HandsOverATimerThatFallsDueBetweenTwoLooks) {
+  /// Once armed, it moves on by an hour just after its next reading.
+  struct : Clock {
+    Instant now() const override { return Instant(armed && readings++ > 0 ? 1h : 0h); }
+    std::atomic<bool> armed = false;
+    mutable std::atomic<int> readings = 0;
+  } clock;
+  const auto scenario = [&clock] {
+    clock.armed = false;
+    clock.readings = 0;
+    const kit::TestWaker timer("the timer", kit::TestWaker::Log::kWakesOnly);
+    Bench bench(2, &clock);
+    in_one_order([&] { bench.spawn(once([&] { set_timer(1h, Waker::from_raw(timer.raw())); })); });
+    kit::settle();
+    clock.armed = true;
+    bench.spawn_long();
+    bench.expect_begun(1);
+    kit::expect(
+        timer.wakes() > 0 || kit::sleeps_with_a_timeout(), kNoWatch,
+        "The timer fell due just after fire_due(), and the free thread dozes with no limit.");
+  };
+  explore(scenario, {.preemptions = 0});
 }
 
 TEST(ThreadPool, LearnsOfATimerOnItsWayToADoze) {

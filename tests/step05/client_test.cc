@@ -208,6 +208,16 @@ TEST(Client, ReportsARefusedConnection) {
               "The connect's Error, with its errno, did not reach the tally.");
 }
 
+TEST(Client, ReportsAFailedSendThoughTheServerHasSpoken) {
+  Trial trial(1);
+  trial.server = [](ScriptedSocket& socket, std::size_t /*index*/) {
+    socket.arrive("Error: too long");
+    socket.end_input();
+    socket.on_write([&socket] { socket.fail_next(ScriptedSocket::Side::kWrite, EPIPE); });
+  };
+  trial.expect_failure(system_failure("send", EPIPE));
+}
+
 TEST(Client, ReportsAFailedSend) {
   Trial trial(1);
   trial.server = [](ScriptedSocket& socket, std::size_t /*index*/) {

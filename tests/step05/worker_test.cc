@@ -109,6 +109,7 @@ struct Bench {
 
   void start() {
     started = answer::start_worker(config, [this](TcpStream stream, const ServerConfig& given) {
+      if (unable) throw std::range_error("no coroutine could be made");
       return echo(std::move(stream), [this, &given] {
         kit::expect(given.log != nullptr, kit::kWrongResult, "The handler didn't get `config_`.");
         kit::expect(Current<Spawner>::find() == started.executor, kWrongThread,
@@ -154,6 +155,7 @@ struct Bench {
     kit::expect_equal(new_lines(), std::string(wanted), "what was just logged", mistake);
   }
 
+  bool unable = false;             // The handler throws before it has a coroutine.
   std::function<void()> on_begin;  // Each handler calls it.
   std::mutex mutex;
   std::string lines;
@@ -252,6 +254,28 @@ TEST(Worker, OutlivesAClientThatLeftAndAHandlerThatThrows) {
     const std::string lines = bench.new_lines();
     kit::expect(lines.contains("to an exception") && lines.contains(kSleeping), kWrongLog,
                 "The last handler threw, so both the exception and the sleep should be logged.");
+  });
+}
+
+TEST(Worker, DoesNotCountAConnectionThatGotNoTask) {
+  with_a_worker([](Bench& bench) {
+    Client unlucky(2);
+    bench.unable = true;
+    try {
+      bench.take(unlucky);
+    } catch (const std::range_error&) {
+      kit::step("the call of `handler_` throws, which the acceptor would log");
+    }
+    kit::settle();
+    bench.unable = false;
+    bench.new_lines();
+    Client next(1);
+    bench.take(next);
+    next.ask();
+    next.expect_answer(kWorkerLost, "since the handler threw for another");
+    if (!bench.new_lines().contains(kSleeping)) {
+      kit::remark("If the call of `handler_` itself throws, the connection is counted for ever.");
+    }
   });
 }
 
