@@ -10,7 +10,7 @@ from tools.exercises import generation
 from tools.exercises.course import CourseError
 from tools.exercises.patches import load_patch
 from tools.exercises.running import OUTPUT_LIMIT, Run
-from tools.exercises.verification import WrongVerdictError, require_rejection
+from tools.exercises.verification import Case, WrongVerdictError, require_rejection, sampled
 
 REFERENCE = "step01_sums/twice.h"
 STARTER = "step01_sums/exercises/twice.h"
@@ -157,3 +157,9 @@ class RejectionTest(unittest.TestCase):
         for reason, run in reasons.items():
             with self.subTest(reason), self.assertRaisesRegex(WrongVerdictError, reason):
                 require_rejection(run, ["wake was lost"])
+
+    def test_samples_in_a_row_take_every_wrong_answer_once_and_the_rest_always(self):
+        wrong = [Case(f"wrong {n}", "wrong", print) for n in range(7)]
+        right = Case("right", "right", print)
+        samples = [sampled([*wrong, right], 3, seed) for seed in (5, 6, 7)]
+        self.assertCountEqual([c for sample in samples for c in sample], [*wrong, *[right] * 3])

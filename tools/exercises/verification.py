@@ -189,6 +189,12 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def sampled(cases: list[Case], every: int, start: int) -> list[Case]:
+    """Keeps one wrong answer in `every`, and all the other cases."""
+    kept = [case for case in cases if case.kind == "wrong"][start % every :: every]
+    return [case for case in cases if case.kind != "wrong" or case in kept]
+
+
 def main(arguments: list[str], root: Path = ROOT) -> int:
     parser = argparse.ArgumentParser(prog="tools/exercises/verify", description=__doc__)
     parser.add_argument(
@@ -207,6 +213,14 @@ def main(arguments: list[str], root: Path = ROOT) -> int:
     parser.add_argument(
         "--answers", type=Path, metavar="FOLDER", help="judge its {right,wrong}/STEP/SLUG/NAME.h"
     )
+    parser.add_argument(
+        "--sample",
+        type=_positive,
+        nargs=2,
+        default=[1, 1],
+        metavar=("N", "SEED"),
+        help="one wrong answer in N; any N seeds in a row take them all",
+    )
     parser.add_argument("-j", "--jobs", type=_positive, default=1, help="cases at a time")
     parser.add_argument("-v", "--verbose", action="store_true", help="show all that checks print")
     parser.add_argument(
@@ -222,6 +236,7 @@ def main(arguments: list[str], root: Path = ROOT) -> int:
     except CourseError as error:
         parser.error(str(error))
     cases = [case for case in cases if not options.only or case.kind in options.only]
+    cases = sampled(cases, *options.sample)
 
     spinners = len(os.sched_getaffinity(0)) if options.repeat > 1 else 0
     with cpu_load(spinners), ThreadPoolExecutor(options.jobs) as pool:
