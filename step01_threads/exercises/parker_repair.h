@@ -1,5 +1,4 @@
 // Exercise step01/parker_repair: Mend a parker that oversleeps
-// Do step01/parker first: this file shows most of its answer.
 //
 // Task
 //   A worker that uses this parker now and then sleeps on with work waiting. Run the check to see

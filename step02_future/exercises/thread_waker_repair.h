@@ -1,5 +1,4 @@
 // Exercise step02/thread_waker_repair: Mend a waker that crashes
-// Do step02/thread_waker first: this file shows most of its answer.
 //
 // Task
 //   This waker unparks its thread, yet a program whose future keeps a copy of it crashes. Run the

@@ -1,5 +1,4 @@
 // Exercise step03/then_repair: Mend a Then
-// Do step03/then first: this file shows most of its answer.
 //
 // Task
 //   This `Then` gives the right answer for `ready(1) | then([](int x) { return ready(x + 1); })`,

@@ -1,5 +1,4 @@
 // Exercise step04/executor_repair: Mend an executor that never rests
-// Do step04/executor first: this file shows most of its answer.
 //
 // Task
 //   This executor keeps a core busy while all its tasks wait. It has more than one fault, and the

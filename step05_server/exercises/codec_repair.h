@@ -1,5 +1,4 @@
 // Exercise step05/codec_repair: Mend a decoder
-// Do step05/codec first: this file shows most of its answer.
 //
 // Task
 //   This `Decoder` reads every honest request correctly. Yet one stranger can bring down a server

@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from tools.exercises import holes
-from tools.exercises.course import CourseError, Exercise, read
+from tools.exercises.course import CourseError, Exercise, load_exercises, read
 from tools.exercises.patches import load_patch
 
 _LESSON_HEADINGS = ("Task", "Contract", "Hint 1", "Hint 2", "Hint 3", "Why")
@@ -15,7 +15,9 @@ _BULLET = re.compile(r" *([-*]|\d+\.) +")
 
 
 def make_starter(root: Path, exercise: Exercise) -> str:
-    lines = _opening(exercise, _load_lesson(root / exercise.lesson))
+    names = [each.name for each in load_exercises(root) if each.folder == exercise.folder]
+    after_twin = exercise.twin in names[: names.index(exercise.name)]
+    lines = _opening(exercise, after_twin, _load_lesson(root / exercise.lesson))
     return "\n".join([*lines, "", *_code(root, exercise)]) + "\n"
 
 
@@ -44,7 +46,7 @@ def _load_lesson(path: Path) -> dict[str, str]:
     return lesson
 
 
-def _opening(exercise: Exercise, lesson: dict[str, str]) -> list[str]:
+def _opening(exercise: Exercise, after_twin: bool, lesson: dict[str, str]) -> list[str]:
     sections = {
         "Task": _wrap(lesson["Task"]),
         "Contract": _wrap(lesson["Contract"]),
@@ -52,7 +54,7 @@ def _opening(exercise: Exercise, lesson: dict[str, str]) -> list[str]:
         "Help": [exercise.chapter_link, f"./bazelw run //:learn -- hint {exercise.id}"],
     }
     lines = [f"// Exercise {exercise.id}: {exercise.title}"]
-    if exercise.is_repair:
+    if after_twin:
         twin = f"{exercise.step}/{exercise.twin}"
         lines.append(f"// Do {twin} first: this file shows most of its answer.")
     for heading, text in sections.items():
