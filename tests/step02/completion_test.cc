@@ -248,4 +248,19 @@ TEST(Completion, GuardsWhatTheEndsShare) {
   }
 }
 
+TEST(Completion, LeavesItsWakerAgainOnceItIsAssigned) {
+  const kit::TestWaker task("the task");
+  const Waker waker = Waker::from_raw(task.raw());
+  Ends ends;
+  std::ignore = ends.poll_with(waker);
+  kit::step("the future is assigned a new one, and polled with the same waker");
+  auto fresh = completion<kit::Tracked>();
+  ends.probe.get() = std::move(fresh.second);
+  std::ignore = ends.poll_with(waker);
+  const int before = task.wakes();
+  fresh.first.complete(ends.tracker.make(1));
+  kit::expect(task.wakes() > before, kit::kLostWake,
+              "The new state never got the waker. Leave it at every Pending.");
+}
+
 }  // namespace rt::completion_test

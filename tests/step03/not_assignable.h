@@ -2,6 +2,8 @@
 #ifndef TESTS_STEP03_NOT_ASSIGNABLE_H_
 #define TESTS_STEP03_NOT_ASSIGNABLE_H_
 
+#include <array>
+
 #include "step02_future/future.h"
 
 namespace rt::step03 {
@@ -24,6 +26,8 @@ class NotAssignable {
  private:
   const T value_;
   int yields_;
+  [[maybe_unused]] std::array<char, 2048>
+      bulk_{};  // A large future is no reason to allocate either.
 };
 
 }  // namespace rt::step03

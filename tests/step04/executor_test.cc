@@ -180,12 +180,16 @@ TEST(Executor, IsUnparkedAgainAndAgainWhileATimerIsSet) {
   constexpr int kSpawns = 260;
   Scene scene;
   Executor other;
+  ParkerDriver others_driver;
+  Timers others_timers(scene.clock);
   const std::thread::id own = std::this_thread::get_id();
   start(scene.executor, nap(10min));
   for (Duration time = 1s; time <= kSpawns * 1s; time += 1s) {
     scene.driver->from_outside_at(time, [&, time] {
       kit::step("it spawns a task, from inside another executor");
       const Current<Spawner> elsewhere(other);
+      const Current<Driver> its_driver(others_driver);
+      const Current<Timers> its_timers(others_timers);
       start(scene.executor, once([&, time] {
               kit::expect(std::this_thread::get_id() == own, kRunInSchedule,
                           "A task was polled on the thread that scheduled it.");
@@ -267,6 +271,18 @@ TEST(Executor, KeepsToItsTurnsWhoeverSchedules) {
   scene.judge->in_park = [&, parks = 0]() mutable {
     if (++parks < 4) scene.add_once();
   };
+  scene.executor.run();
+}
+
+TEST(Executor, KeepsOneOrderForItsOwnThreadAndOthers) {
+  Judged scene;
+  scene.add([&] {
+    for (int round = 0; round < 2; ++round) {
+      scene.add_once();
+      std::thread([&] { scene.add_once(); }).join();
+    }
+    return false;
+  });
   scene.executor.run();
 }
 

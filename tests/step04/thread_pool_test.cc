@@ -312,6 +312,21 @@ TEST(ThreadPool, HandsOverTheWatchBeforeALongTask) {
   }
 }
 
+TEST(ThreadPool, HandsOverATimerThatItNeverWatched) {
+  const auto scenario = [] {
+    Bench bench(3);
+    bench.spawn(once([&] {
+      set_timer(1h);
+      bench.spawn_long();
+      bench.occupy();
+    }));
+    bench.expect_begun(2);
+    kit::expect(kit::sleeps_with_a_timeout(1h), kNoWatch,
+                "A thread saw a new timer and took a long task. The third dozes with no limit.");
+  };
+  explore(scenario, {.preemptions = 0});
+}
+
 TEST(ThreadPool, HandsOverATimerThatFallsDueBetweenTwoLooks) {
   /// Once armed, it moves on by an hour just after its next reading.
   struct : Clock {

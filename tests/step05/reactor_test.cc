@@ -303,6 +303,19 @@ TEST(Reactor, WakesBothSidesAtAFailure) {
   }
 }
 
+TEST(Reactor, WakesBothSidesAtAFailureThatComesWithOtherEvents) {
+  const Bench bench;
+  const SocketPair pair;
+  SocketPair::fill(pair.near);
+  const TestWaker reader = bench.wait(pair.near, Interest::kRead, "the reader");
+  const TestWaker writer = bench.wait(pair.near, Interest::kWrite, "the writer");
+  kit::step("the peer shuts down both ways, and reads nothing");
+  ::shutdown(pair.far, SHUT_RDWR);
+  bench.look();
+  expect_woken(reader, "epoll reported EPOLLIN and EPOLLHUP", kFailureUnheard);
+  expect_woken(writer, "epoll reported EPOLLIN and EPOLLHUP", kFailureUnheard);
+}
+
 TEST(Reactor, ForgetsASocket) {
   const Bench bench;
   const SocketPair pair;
