@@ -115,4 +115,35 @@ EXERCISES = {
         _exercise("client", "4000 requests on one thread", "The client"),
         _exercise("client_repair", "Mend a client (optional)", "The client"),
     ),
+    "step06_coordination": _sitting(
+        "1-select.md",
+        _exercise("select_repair", "Mend a select that drops data", "A select to mend"),
+        _exercise("select", "Wait for the first of many", "Select"),
+    ) + _sitting(
+        "2-cancel-safety.md",
+        _exercise("buf_reader_repair", "Mend a reader that loses half a line", "Half a message"),
+        _exercise("buf_reader", "Read lines, and lose nothing", "The buffered reader"),
+    ) + _sitting(
+        "3-many-futures.md",
+        _exercise("unordered", "Poll only the child that was woken", "A waker for each child", threaded = True),
+    ) + _sitting(
+        "4-semaphore.md",
+        _exercise("wait_queue", "A line that lives in its futures", "The wait queue"),
+        _exercise("semaphore_repair", "Mend a semaphore that runs dry", "A semaphore to mend", threaded = True),
+        _exercise("semaphore", "Take turns fairly", "The semaphore", threaded = True),
+    ) + _sitting(
+        "5-notify.md",
+        _exercise("notify", "Tell one, or tell all", "Notify", threaded = True),
+    ) + _sitting(
+        "6-channels.md",
+        _exercise("mpsc", "A channel with many senders", "Many senders", threaded = True),
+        _exercise("broadcast", "A channel with many receivers", "Many receivers", threaded = True),
+    ) + _sitting(
+        "7-task-groups.md",
+        _exercise("task_group_repair", "Mend a group that crashes under a timeout", "A group to mend"),
+        _exercise("task_group", "Children that end with their parent", "The task group"),
+    ) + _sitting(
+        "8-time-and-fairness.md",
+        _exercise("interval", "Tick at a steady rate", "The interval"),
+    ),
 }

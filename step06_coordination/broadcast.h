@@ -1,0 +1,170 @@
+// A channel in which every receiver gets every item, and no sender ever waits.
+//
+//   BroadcastSender<int> news(16);
+//   BroadcastReceiver<int> reader = news.subscribe();
+//   news.send(1);
+//   std::optional<Result<int, Lagged>> item = co_await reader.recv();
+#ifndef STEP06_COORDINATION_BROADCAST_H_
+#define STEP06_COORDINATION_BROADCAST_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <expected>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "step01_threads/state_ptr.h"
+#include "step03_combinators/try_future.h"
+#include "step06_coordination/queued.h"
+#include "step06_coordination/wait_queue.h"
+
+namespace rt {
+
+/// A receiver was too slow. It goes on with the oldest item that is still kept.
+struct Lagged {
+  std::uint64_t missed = 0;
+
+  bool operator==(const Lagged&) const = default;
+};
+
+/// What the ends share: the latest `capacity` items, each with a number.
+template <class T>
+class BroadcastState {
+ public:
+  /// An item, a gap, or nothing, which is the end.
+  using Received = std::optional<Result<T, Lagged>>;
+
+  explicit BroadcastState(std::size_t capacity) : capacity_(capacity) {
+    if (capacity == 0) throw std::invalid_argument("a broadcast needs a capacity of at least 1");
+  }
+
+  void send(std::shared_ptr<const T> item) {
+    // [exercise] Keep the item, push out the oldest if need be, and tell everyone who waits.
+    std::shared_ptr<const T> oldest;  // Outlives the lock: its destructor is foreign code.
+    std::unique_lock lock(mutex_);
+    items_.push_back(std::move(item));
+    if (items_.size() > capacity_) {
+      oldest = std::move(items_.front());
+      items_.pop_front();
+      ++first_;
+    }
+    unlock_and_wake(lock);
+    // [end]
+  }
+
+  /// Each poll of `recv`. `wanted` is the number of that receiver's next item, and
+  /// `mutex_` guards it too.
+  Poll<Received> try_turn(WaitNode& node, std::uint64_t& wanted, Context& cx) {
+    // [exercise] Give a gap, a copy of an item, or the end. Otherwise wait in line.
+    Waker waker = cx.waker();
+    std::unique_lock lock(mutex_);
+    if (wanted < first_) {
+      const Lagged gap{first_ - std::exchange(wanted, first_)};
+      return Ready{Received(std::in_place, std::unexpect, gap)};
+    }
+    if (wanted - first_ < items_.size()) {
+      const std::shared_ptr<const T> item = items_[wanted++ - first_];
+      lock.unlock();  // The copy is foreign code.
+      return Ready{Received(std::in_place, std::in_place, *item)};
+    }
+    if (closed_) return Ready{std::nullopt};
+    queue_.push(node);
+    node.wakers.add_and_unlock(std::move(waker), lock);
+    return Pending{};
+    // [end]
+  }
+
+  void leave(WaitNode& node) {
+    const std::lock_guard lock(mutex_);
+    queue_.remove(node);
+  }
+
+  void close() {
+    std::unique_lock lock(mutex_);
+    closed_ = true;
+    unlock_and_wake(lock);
+  }
+
+  /// The number that the next item will have.
+  std::uint64_t end() {
+    const std::lock_guard lock(mutex_);
+    return first_ + items_.size();
+  }
+
+ private:
+  void unlock_and_wake(std::unique_lock<std::mutex>& lock) {
+    std::vector<Waker> wakers = queue_.dismiss_all();
+    lock.unlock();
+    wake_all(std::move(wakers));
+  }
+
+  std::size_t capacity_;
+  std::mutex mutex_;  // Guards the rest, and every node that has been in the queue.
+  std::deque<std::shared_ptr<const T>> items_;
+  std::uint64_t first_ = 0;  // The number of items_.front().
+  bool closed_ = false;
+  WaitQueue queue_;
+};
+
+/// One reader's place among the items. Any thread may use it.
+template <class T>
+class BroadcastReceiver {
+ public:
+  explicit BroadcastReceiver(const std::shared_ptr<BroadcastState<T>>& state)
+      : place_(std::make_shared<Place>(Place{state, state->end()})) {}
+  BroadcastReceiver(BroadcastReceiver&&) noexcept = default;
+  BroadcastReceiver& operator=(BroadcastReceiver&&) noexcept = default;
+
+  /// A future of the next item, or of the count of those that were pushed out
+  /// unread, or of nothing once the senders have gone and all has been read.
+  /// Cancelled, it loses nothing.
+  [[nodiscard]] auto recv() {
+    return Queued(
+        [place = place_](WaitNode& node, Context& cx) {
+          return place->state->try_turn(node, place->wanted, cx);
+        },
+        [state = place_->state](WaitNode& node) { state->leave(node); });
+  }
+
+ private:
+  struct Place {
+    std::shared_ptr<BroadcastState<T>> state;
+    std::uint64_t wanted;
+  };
+
+  StatePtr<Place> place_;
+};
+
+/// Its copies send to the same channel, from any thread. The last to go closes it.
+template <class T>
+class BroadcastSender {
+ public:
+  /// The channel keeps the latest `capacity` items, read or not.
+  explicit BroadcastSender(std::size_t capacity) : side_(std::make_shared<Side>(capacity)) {}
+
+  void send(T item) const { side_->state->send(std::make_shared<const T>(std::move(item))); }
+
+  /// A receiver of what is sent from now on.
+  [[nodiscard]] BroadcastReceiver<T> subscribe() const {
+    return BroadcastReceiver<T>(side_->state);
+  }
+
+ private:
+  struct Side {
+    explicit Side(std::size_t capacity) : state(std::make_shared<BroadcastState<T>>(capacity)) {}
+    ~Side() { state->close(); }
+
+    std::shared_ptr<BroadcastState<T>> state;
+  };
+
+  StatePtr<Side> side_;
+};
+
+}  // namespace rt
+
+#endif  // STEP06_COORDINATION_BROADCAST_H_

@@ -1,0 +1,111 @@
+// Reads a socket in large pieces, and hands them out as lines or counted bytes.
+//
+//   BufReader reader(stream);
+//   IoResult<std::optional<std::string>> line = co_await reader.read_line(1024);
+#ifndef STEP06_COORDINATION_BUF_READER_H_
+#define STEP06_COORDINATION_BUF_READER_H_
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <expected>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "step02_future/poll_fn.h"
+#include "step04_executor/async.h"
+#include "step05_server/error.h"
+#include "step05_server/tcp_stream.h"
+#include "step06_coordination/budget.h"
+
+namespace rt {
+
+/// It borrows the stream, and its futures borrow it. One task uses it at a time.
+///
+/// Cancelling any of them loses nothing: bytes stay in the reader until the poll
+/// that gives them out. So do bytes that led to an error.
+class BufReader {
+ public:
+  explicit BufReader(TcpStream& stream) : stream_(&stream) {}
+
+  /// What has been read and not consumed. Good until the next `fill`.
+  std::string_view buffered() const { return std::string_view(bytes_).substr(consumed_); }
+
+  /// Forgets the first `count` buffered bytes, or all if there are fewer.
+  void consume(std::size_t count) { consumed_ += std::min(count, buffered().size()); }
+
+  /// A future that adds one read to `buffered`, and gives its size: 0 at the end.
+  [[nodiscard]] auto fill() {
+    return poll_fn(
+        [this](Context& cx) { return Budget::spend(cx, [&] { return poll_fill(cx); }); });
+  }
+
+  /// The next line, without its "\n" or "\r\n", or nothing if the stream has ended
+  /// after the last. It is an error if the stream ends inside a line, or if the
+  /// first `limit` bytes hold no "\n".
+  Async<IoResult<std::optional<std::string>>> read_line(std::size_t limit) {
+    co_await cooperate();
+    // [exercise] Fill until the buffer holds a line, and take that line alone.
+    std::size_t searched = 0;
+    while (true) {
+      const std::string_view window = buffered().substr(0, limit);
+      if (const std::size_t end = window.find('\n', searched); end != std::string_view::npos) {
+        std::string line(window.substr(0, end));
+        if (line.ends_with('\r')) line.pop_back();
+        consume(end + 1);
+        co_return line;
+      }
+      searched = window.size();
+      if (searched == limit) co_return too_long(limit);
+      IoResult<std::size_t> count = co_await fill();
+      if (!count) co_return std::unexpected(std::move(count.error()));
+      if (*count == 0 && searched == 0) co_return std::nullopt;
+      if (*count == 0) co_return ended_early();
+    }
+    // [end]
+  }
+
+  /// The next `size` bytes. It is an error if the stream ends first. Memory is taken
+  /// as they come, so a peer can't claim a gigabyte with a few digits.
+  Async<IoResult<std::string>> read_exact(std::size_t size) {
+    co_await cooperate();
+    // [exercise] Fill until the buffer holds that many, and take them.
+    while (buffered().size() < size) {
+      IoResult<std::size_t> count = co_await fill();
+      if (!count) co_return std::unexpected(std::move(count.error()));
+      if (*count == 0) co_return ended_early();
+    }
+    std::string bytes(buffered().substr(0, size));
+    consume(size);
+    co_return bytes;
+    // [end]
+  }
+
+ private:
+  static std::unexpected<Error> too_long(std::size_t limit) {
+    return failure("a line is longer than " + std::to_string(limit) + " bytes");
+  }
+  static std::unexpected<Error> ended_early() { return failure("the stream ended in a message"); }
+
+  Poll<IoResult<std::size_t>> poll_fill(Context& cx) {
+    bytes_.erase(0, std::exchange(consumed_, 0));
+    // One large message must not make an idle connection large.
+    if (bytes_.empty() && bytes_.capacity() > 4 * kReadBytes) bytes_.shrink_to_fit();
+    std::array<char, kReadBytes> piece;
+    auto poll = stream_->poll_read(cx, piece);
+    if (poll.is_pending()) return Pending{};
+    IoResult<std::size_t> count = poll.take();
+    if (count) bytes_.append(piece.data(), *count);
+    return Ready{std::move(count)};
+  }
+
+  TcpStream* stream_;
+  std::string bytes_;
+  std::size_t consumed_ = 0;
+};
+
+}  // namespace rt
+
+#endif  // STEP06_COORDINATION_BUF_READER_H_

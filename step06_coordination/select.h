@@ -1,0 +1,94 @@
+// Waits for the first of several futures, of any types.
+//
+//   auto first = co_await select(receiver.recv(), sleep(1s), by_ref(stopped));
+//   if (first.index() == 0) use(std::get<0>(first));
+#ifndef STEP06_COORDINATION_SELECT_H_
+#define STEP06_COORDINATION_SELECT_H_
+
+#include <cstddef>
+#include <optional>
+#include <random>
+#include <tuple>
+#include <utility>
+#include <variant>
+
+#include "step02_future/child.h"
+#include "step02_future/future.h"
+
+namespace rt {
+
+/// A number below `count`, drawn anew at each call. A loop makes a new select at
+/// each round, so the select itself can't remember whose turn it is. And a
+/// counter would fall into step with a loop that holds two selects.
+inline std::size_t draw_below(std::size_t count) {
+  thread_local std::minstd_rand random;  // The same at every run.
+  return random() % count;
+}
+
+/// Ready with the output of one future, at that future's index in the variant.
+/// Of several that are Ready any may win, so a loop starves none. Those after
+/// the winner aren't polled, so no output is made and then dropped.
+///
+/// The poll that is Ready, or throws, cancels all the others, as does destroying
+/// it. Each loses what its own contract says: to keep one, lend it with `by_ref`.
+template <class... Futures>
+class [[nodiscard]] Select {
+  static_assert(sizeof...(Futures) > 0, "select() needs a future to wait for");
+
+ public:
+  using Output = std::variant<OutputOf<Futures>...>;
+
+  explicit Select(Futures... futures) : children_(std::move(futures)...) {}
+
+  Poll<Output> poll(Context& cx) {
+    try {
+      return advance(cx);
+    } catch (...) {
+      cancel_all();
+      throw;
+    }
+  }
+
+ private:
+  static constexpr std::size_t kCount = sizeof...(Futures);
+
+  Poll<Output> advance(Context& cx) {
+    // [exercise] Find a winner if there is one, favour nobody, and leave no loser running.
+    const std::size_t first = draw_below(kCount);
+    for (std::size_t offset = 0; offset < kCount; ++offset) {
+      Poll<Output> poll = poll_child((first + offset) % kCount, cx);
+      if (poll.is_ready()) {
+        cancel_all();
+        return poll;
+      }
+    }
+    return Pending{};
+    // [end]
+  }
+
+  /// Polls one future. A tuple's index is fixed at compile time, so this counts up to it.
+  template <std::size_t kAt = 0>
+  Poll<Output> poll_child(std::size_t index, Context& cx) {
+    if constexpr (kAt + 1 < kCount) {
+      if (index != kAt) return poll_child<kAt + 1>(index, cx);
+    }
+    auto poll = std::get<kAt>(children_).poll(cx);
+    if (poll.is_pending()) return Pending{};
+    return Ready{Output(std::in_place_index<kAt>, poll.take())};
+  }
+
+  void cancel_all() {
+    std::apply([](auto&... child) { (child.reset(), ...); }, children_);
+  }
+
+  std::tuple<Child<Futures>...> children_;
+};
+
+template <class... Futures>
+Select<Futures...> select(Futures... futures) {
+  return Select<Futures...>(std::move(futures)...);
+}
+
+}  // namespace rt
+
+#endif  // STEP06_COORDINATION_SELECT_H_
