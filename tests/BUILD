@@ -14,6 +14,13 @@ load("//tools/bazel:course.bzl", "STEPS", "short_name")
     for step in STEPS
 ]
 
+# The five steps, without the optional part II.
+test_suite(
+    name = "part1",
+    tags = ["manual"],
+    tests = [short_name(step) for step in STEPS[:5]],
+)
+
 test_suite(
     name = "exercises",
     tags = ["manual"],

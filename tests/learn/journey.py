@@ -107,7 +107,7 @@ class Journey(unittest.TestCase):
         self.expect(
             self.clone.learn(),
             0,
-            f"0/{len(self.exercises)} exercises passed",
+            f"0/{sum(e.step <= 'step05' for e in self.exercises)} exercises passed",
             f"Next is {first.id}",
             first.starter,
             first.chapter_link,

@@ -119,6 +119,26 @@ TEST(Progress, TheSearchForWorkGoesRoundTheEnd) {
   EXPECT_EQ(first_unfinished({kPassed, kPassed}, 1), std::nullopt);
 }
 
+TEST(PartTwo, CountsAndComesOnlyAfterTheFiveSteps) {
+  using enum State;
+  const Exercises course = parse_exercises(
+      "step01_threads\ta\tA\tx\nstep05_server\tb\tB\tx\nstep06_coordination\tc\tC\tx\n"
+      "step06_coordination\td\tD\tx");
+  const std::vector skipped = {kNotStarted, kPassed, kNotStarted, kNotStarted};
+  EXPECT_EQ(next_to_do(course, skipped, 1), 0U);
+  EXPECT_EQ(next_to_do(course, skipped, 2), 2U);
+  EXPECT_EQ(passed_of_all(counted_states(course, skipped)), "1/2");
+  EXPECT_EQ(graduate_view(course, skipped), Lines{});
+
+  const std::vector graduated = {kPassed, kPassed, kNotStarted, kNotStarted};
+  EXPECT_EQ(next_to_do(course, graduated, 1), 2U);
+  EXPECT_TRUE(join(graduate_view(course, graduated), " ").contains("//step05_server:mine"));
+
+  const std::vector going_on = {kPassed, kPassed, kPassed, kNotStarted};
+  EXPECT_EQ(passed_of_all(counted_states(course, going_on)), "3/4");
+  EXPECT_EQ(graduate_view(course, going_on), Lines{});
+}
+
 TEST(Source, BomAndLineEndingsMakeNoDifference) {
   EXPECT_EQ(lines_of("\xEF\xBB\xBFone\r\n\r\ntwo \r\n\r\n"), (Lines{"one", "", "two"}));
 }

@@ -35,6 +35,15 @@ inline std::optional<std::size_t> first_unfinished(const std::vector<State>& sta
   return std::nullopt;
 }
 
+/// The same, except that from the five steps it goes on to part II only once they all pass.
+inline std::optional<std::size_t> next_to_do(const Exercises& exercises,
+                                             const std::vector<State>& states, std::size_t start) {
+  const auto required = std::ranges::count(exercises, false, &Exercise::in_part_two);
+  const std::vector<State> course(states.begin(), states.begin() + required);
+  const auto in_course = start < course.size() ? first_unfinished(course, start) : std::nullopt;
+  return in_course ? in_course : first_unfinished(states, start);
+}
+
 struct Verdict {
   State state = State::kNotStarted;
   std::string summary;  ///< One sentence.

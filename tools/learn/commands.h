@@ -30,6 +30,9 @@ namespace rt::learn {
 inline std::optional<Exercise> current_exercise(const Checkout& checkout, Exercises among) {
   const auto start = static_cast<std::ptrdiff_t>(checkout.last_edited(among));
   std::ranges::rotate(among, among.begin() + start);
+  if (!among.front().in_part_two()) {
+    std::ranges::stable_sort(among, {}, &Exercise::in_part_two);
+  }
   const auto not_started = std::ranges::find_if(
       among, [&](const Exercise& exercise) { return checkout.glance(exercise).not_started(); });
   const std::vector<State> states = Checker(checkout).survey(Exercises(among.begin(), not_started));
@@ -40,15 +43,18 @@ inline std::optional<Exercise> current_exercise(const Checkout& checkout, Exerci
 
 inline int show_progress(const Checkout& checkout) {
   const std::vector<State> states = Checker(checkout).survey(checkout.exercises);
-  print({styled(Style::kBold, "Poll by Poll: " + passed_of_all(states) + " exercises passed"), ""});
+  const std::string count = passed_of_all(counted_states(checkout.exercises, states));
+  print({styled(Style::kBold, "Poll by Poll: " + count + " exercises passed"), ""});
   print(progress_view(checkout.exercises, states));
   print({""});
-  const auto position = first_unfinished(states, checkout.last_edited(checkout.exercises));
+  const auto position =
+      next_to_do(checkout.exercises, states, checkout.last_edited(checkout.exercises));
   if (!position) {
     print(finished_view(checkout.exercises));
     return 0;
   }
   const Exercise& next = checkout.exercises[*position];
+  print(graduate_view(checkout.exercises, states));
   print(exercise_view(next, "Next is "));
   print({"  Check  ./bazelw test " + next.target(), "",
          "To have it checked on every save:  " + learn_command("watch"),

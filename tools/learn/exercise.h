@@ -24,6 +24,7 @@ struct Exercise {
 
   std::string step() const { return folder.substr(0, folder.find('_')); }
   std::string id() const { return step() + "/" + name; }
+  bool in_part_two() const { return step() > "step05"; }
   bool is_repair() const { return name.ends_with("_repair"); }
 
   std::string file() const { return folder + "/exercises/" + name + ".h"; }

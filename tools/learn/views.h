@@ -42,6 +42,17 @@ inline std::string passed_of_all(const std::vector<State>& states) {
          std::to_string(states.size());
 }
 
+/// The states that count towards the whole. Those of part II do once it has been begun.
+inline std::vector<State> counted_states(const Exercises& exercises, std::vector<State> states) {
+  const auto part_two =
+      states.begin() + std::ranges::count(exercises, false, &Exercise::in_part_two);
+  if (std::all_of(part_two, states.end(),
+                  [](State state) { return state == State::kNotStarted; })) {
+    states.erase(part_two, states.end());
+  }
+  return states;
+}
+
 /// The exercise's name and title after `prefix`, then its file and its section of the chapter.
 inline Lines exercise_view(const Exercise& exercise, const std::string& prefix = "") {
   Lines rows = styled_rows(Style::kBold, prose(prefix + exercise.id() + ": " + exercise.title));
@@ -55,6 +66,9 @@ inline Lines progress_view(const Exercises& exercises, const std::vector<State>&
   Lines rows;
   for (std::size_t i = 0; i < exercises.size();) {
     const std::string& folder = exercises[i].folder;
+    if (i > 0 && exercises[i].in_part_two() && !exercises[i - 1].in_part_two()) {
+      rows.push_back(styled(Style::kDim, "  Part II, optional"));
+    }
     std::vector<State> step;
     std::string bar;
     for (; i < exercises.size() && exercises[i].folder == folder; ++i) {
@@ -113,6 +127,16 @@ inline Lines hint_view(const Checkout& checkout, const Exercise& exercise, std::
   Lines rows = styled_rows(
       Style::kBold, prose(heading + " of " + std::to_string(kHintCount) + " for " + exercise.id()));
   append(rows, reflow(checkout.lesson(exercise, heading), prose_width()));
+  return rows;
+}
+
+/// For a learner who has passed the five steps and not begun part II. Otherwise nothing.
+inline Lines graduate_view(const Exercises& exercises, const std::vector<State>& states) {
+  const auto passed = static_cast<std::size_t>(std::ranges::count(states, State::kPassed));
+  if (passed == states.size() || passed != counted_states(exercises, states).size()) return {};
+  Lines rows = styled_rows(Style::kGreen, prose("The five steps all pass. The runtime is yours."));
+  append(rows, {"See it run on your own code:", "  ./bazelw run //step05_server:mine",
+                "What follows is part II, which is optional.", ""});
   return rows;
 }
 

@@ -77,7 +77,7 @@ class Watch {
 
   /// Moves to the next exercise that hasn't passed, going round the end. False if there is none.
   bool seek_unfinished() {
-    const std::optional<std::size_t> position = first_unfinished(states_, current_);
+    const std::optional<std::size_t> position = next_to_do(checkout_.exercises, states_, current_);
     if (position) go_to(*position);
     return position.has_value();
   }
@@ -130,7 +130,10 @@ class Watch {
 
   Lines praise() const {
     if (!just_passed_) return {};
-    return verdict_view(checkout_, checkout_.exercises[just_passed_->first], just_passed_->second);
+    Lines rows = states_.empty() ? Lines{} : graduate_view(checkout_.exercises, states_);
+    append(rows,
+           verdict_view(checkout_, checkout_.exercises[just_passed_->first], just_passed_->second));
+    return rows;
   }
 
   /// A terminal is redrawn at every change. A pipe gets each verdict once.
@@ -143,7 +146,9 @@ class Watch {
     for (std::size_t number = 1; number <= hint_ && !seeking_; ++number) {
       frame.hints.push_back(hint_view(checkout_, exercise(), number));
     }
-    std::string keys = states_.empty() ? "" : passed_of_all(states_) + " passed. ";
+    std::string keys;
+    if (!states_.empty())
+      keys = passed_of_all(counted_states(checkout_.exercises, states_)) + " passed. ";
     keys += "Save to check. ";
     keys += keyboard_.fd() >= 0 ? "h:hint  n:next  p:previous  r:rerun  q:quit" : "Ctrl-C quits.";
     frame.keys = styled_rows(Style::kDim, prose(keys));
