@@ -5,7 +5,7 @@ set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/poll_by_poll")
 
 file(GLOB folders RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS "step[0-9][0-9]_*")
 install(DIRECTORY ${folders} trace DESTINATION "${include_dir}"
-        FILES_MATCHING PATTERN "*.h" PATTERN demo EXCLUDE PATTERN exercises EXCLUDE)
+        FILES_MATCHING PATTERN "*.h" PATTERN demo EXCLUDE PATTERN exercises EXCLUDE PATTERN kv EXCLUDE)
 install(FILES tools/trace/trace.h DESTINATION "${include_dir}/tools/trace")
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
