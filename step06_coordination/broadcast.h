@@ -43,9 +43,10 @@ class BroadcastState {
     if (capacity == 0) throw std::invalid_argument("a broadcast needs a capacity of at least 1");
   }
 
+  /// Never waits, however far behind a receiver is.
   void send(std::shared_ptr<const T> item) {
     // [exercise] Keep the item, push out the oldest if need be, and tell everyone who waits.
-    std::shared_ptr<const T> oldest;  // Outlives the lock: its destructor is foreign code.
+    std::shared_ptr<const T> oldest;  // Outlives the lock: its destructor is other people's code.
     std::unique_lock lock(mutex_);
     items_.push_back(std::move(item));
     if (items_.size() > capacity_) {
@@ -69,7 +70,7 @@ class BroadcastState {
     }
     if (wanted - first_ < items_.size()) {
       const std::shared_ptr<const T> item = items_[wanted++ - first_];
-      lock.unlock();  // The copy is foreign code.
+      lock.unlock();  // A copy runs other people's code.
       return Ready{Received(std::in_place, std::in_place, *item)};
     }
     if (closed_) return Ready{std::nullopt};
@@ -79,6 +80,7 @@ class BroadcastState {
     // [end]
   }
 
+  /// A `recv` has been destroyed, and its last poll was Pending.
   void leave(WaitNode& node) {
     const std::lock_guard lock(mutex_);
     queue_.remove(node);
@@ -122,7 +124,8 @@ class BroadcastReceiver {
 
   /// A future of the next item, or of the count of those that were pushed out
   /// unread, or of nothing once the senders have gone and all has been read.
-  /// Cancelled, it loses nothing.
+  /// It shares this receiver's place, and may outlive the receiver. Cancelled, it
+  /// loses nothing. If copying the item throws, that item may count as read.
   [[nodiscard]] auto recv() {
     return Queued(
         [place = place_](WaitNode& node, Context& cx) {

@@ -28,8 +28,8 @@
 namespace rt {
 
 /// What the ends share. Every queued item holds a permit of `room`, so senders
-/// wait their turn in the semaphore. Items are moved with `mutex` held, so moving
-/// one must not use the channel. Destroying one may.
+/// wait their turn in the semaphore. Items are moved with `mutex_` held, so neither
+/// a move nor what it leaves behind may use the channel. Destroying an item may.
 template <class T>
 class MpscState {
  public:
@@ -137,7 +137,8 @@ class MpscSender {
   StatePtr<MpscState<T>> state_;
 };
 
-/// A Stream of the items, each sender's in the order sent. Destroying it closes the channel.
+/// A Stream of the items, each sender's in the order sent. Any thread may poll it.
+/// Destroying it closes the channel, and destroys what is queued.
 template <class T>
 class MpscReceiver {
  public:
