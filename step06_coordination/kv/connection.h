@@ -1,0 +1,140 @@
+// One client: read, run all the commands that have come, send all their replies.
+#ifndef STEP06_COORDINATION_KV_CONNECTION_H_
+#define STEP06_COORDINATION_KV_CONNECTION_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+
+#include "step02_future/poll_fn.h"
+#include "step04_executor/async.h"
+#include "step04_executor/timeout.h"
+#include "step04_executor/yield_now.h"
+#include "step06_coordination/buf_reader.h"
+#include "step06_coordination/buf_writer.h"
+#include "step06_coordination/kv/backlog.h"
+#include "step06_coordination/kv/commands.h"
+#include "step06_coordination/kv/mailbox.h"
+#include "step06_coordination/kv/parser.h"
+#include "step06_coordination/kv/shared.h"
+#include "step06_coordination/select.h"
+
+namespace rt::kv {
+
+class Connection {
+ public:
+  /// A batch ends at either, and the other clients have a turn.
+  static constexpr int kBatchCommands = 256;
+  static constexpr std::size_t kBatchBytes = std::size_t{32} << 10;
+
+  /// It borrows all three.
+  Connection(TcpStream& stream, Shared& shared, const Calendar& calendar)
+      : stream_(stream), shared_(shared), calendar_(calendar) {}
+
+  /// Ends when the kernel has the last reply, or the client has gone or been given up.
+  Async<> run() {
+    const auto first = co_await select(converse(), shared_.stop.cancelled(), mailbox_.overflowed());
+    if (first.index() == 1) co_await answer_what_has_arrived();
+    if (first.index() == 2) co_await drop_subscriber();
+  }
+
+ private:
+  enum class Next : std::uint8_t { kWait, kYield, kEnd };
+
+  /// Cancelled, it loses nothing: all that it knows is in the members.
+  Async<> converse() {
+    while (true) {
+      const Next next = run_batch();
+      auto sending = poll_fn([this](Context& cx) { return poll_send(cx); });
+      const bool sent = co_await sending;
+      if (!sent || next == Next::kEnd) co_return;
+      if (next == Next::kYield || std::exchange(read_ahead_, false)) {
+        co_await yield_now();
+      } else if (stopping_ || stream_.input() == Input::kEnded) {
+        co_return;
+      } else {
+        const auto first = co_await select(reader_.fill(), mailbox_.next());
+        if (first.index() == 0 && !std::get<0>(first)) co_return;
+        if (first.index() == 1) mailbox_.deliver(*std::get<1>(first));
+      }
+    }
+  }
+
+  /// Runs the commands that are whole in the reader, and leaves their replies in the writer.
+  Next run_batch() {
+    if (ended_) return Next::kEnd;
+    mailbox_.deliver_all();  // First, or a message could follow the reply to UNSUBSCRIBE.
+    const Date now = calendar_.now();
+    for (int count = 0; count < kBatchCommands; ++count) {
+      const Parser::Found found = parser_.parse(reader_.buffered());
+      if (found == Parser::Found::kTooLittle) return Next::kWait;
+      if (found == Parser::Found::kError) {
+        reply_.error("Protocol error: " + std::string(parser_.error()));
+        return end();
+      }
+      if (!commands_.run(parser_.words(), now)) return end();
+      reader_.consume(parser_.size());
+      if (writer_.unsent() >= kBatchBytes) break;
+    }
+    return Next::kYield;
+  }
+
+  /// Flushes, and is false if the client has gone. While that waits it reads ahead:
+  /// a client that sends all before it reads would wait for us, and we for it.
+  Poll<bool> poll_send(Context& cx) {
+    auto flushed = writer_.flush().poll(cx);
+    if (flushed.is_ready()) return Ready{flushed.take().has_value()};
+    while (!stopping_ && stream_.input() == Input::kOpen &&
+           reader_.buffered().size() < shared_.limits.command_bytes) {
+      auto read = reader_.fill().poll(cx);
+      if (read.is_pending()) break;
+      if (!read.take()) return Ready{false};
+      read_ahead_ = true;
+    }
+    return Pending{};
+  }
+
+  /// What comes later isn't read, or a busy client could keep the server up.
+  Async<> answer_what_has_arrived() {
+    stopping_ = true;
+    const std::size_t arrived = reader_.buffered().size() + unread_bytes(stream_);
+    while (reader_.buffered().size() < arrived) {
+      const IoResult<std::size_t> count = co_await reader_.fill();
+      if (count.value_or(0) == 0) break;
+    }
+    co_await converse();
+  }
+
+  Async<> drop_subscriber() {
+    if (!ended_) reply_.error("too many messages are waiting for this subscriber");
+    end();
+    co_await timeout(shared_.limits.grace, converse());
+  }
+
+  /// No command runs after this, and no message is sent.
+  Next end() {
+    ended_ = true;
+    subscriptions_.leave_all();
+    return Next::kEnd;
+  }
+
+  TcpStream& stream_;
+  Shared& shared_;
+  const Calendar& calendar_;
+  BufReader reader_{stream_};
+  BufWriter writer_{stream_};
+  Reply reply_{writer_};
+  Parser parser_{shared_.limits};
+  Mailbox mailbox_{writer_, shared_.limits.queued_bytes};
+  Subscriptions subscriptions_{shared_.audiences, mailbox_};
+  Commands commands_{shared_.store, shared_.audiences, subscriptions_, reply_};
+  bool read_ahead_ = false;  // The reader may hold commands that no batch has seen.
+  bool stopping_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace rt::kv
+
+#endif  // STEP06_COORDINATION_KV_CONNECTION_H_

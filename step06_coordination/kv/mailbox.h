@@ -1,0 +1,91 @@
+// Where messages wait for one subscriber: a channel that is bounded in bytes.
+#ifndef STEP06_COORDINATION_KV_MAILBOX_H_
+#define STEP06_COORDINATION_KV_MAILBOX_H_
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "step02_future/noop_waker.h"
+#include "step04_executor/async.h"
+#include "step06_coordination/buf_writer.h"
+#include "step06_coordination/cancellation_token.h"
+#include "step06_coordination/kv/reply.h"
+#include "step06_coordination/mpsc.h"
+
+namespace rt::kv {
+
+struct Message {
+  std::string channel;
+  std::string text;
+};
+
+/// All subscribers share one copy.
+using Letter = std::shared_ptr<const Message>;
+
+/// Publishers post, and the subscriber's connection delivers. All are on one thread.
+class Mailbox {
+ public:
+  /// It borrows the subscriber's writer, whose unsent bytes count towards the limit.
+  Mailbox(BufWriter& writer, std::size_t limit) : writer_(writer), limit_(limit) {}
+
+  /// Never waits, or one slow subscriber would hold up every publisher. False if
+  /// the letter doesn't fit, and from then on, so that there is never a gap.
+  bool post(Letter letter) {
+    const std::size_t cost = cost_of(*letter);
+    if (overflow_.is_cancelled() || writer_.unsent() + queued_ + cost > limit_ ||
+        sender_.try_send(std::move(letter)) != TrySend::kSent) {
+      overflow_.cancel();
+      return false;
+    }
+    queued_ += cost;
+    return true;
+  }
+
+  /// Ready once a letter has been refused.
+  Async<> overflowed() const { return overflow_.cancelled(); }
+
+  /// A future of the next letter, which must go to `deliver`. Cancelled, it loses nothing.
+  auto next() { return receiver_.recv(); }
+
+  void deliver(const Letter& letter) {
+    queued_ -= cost_of(*letter);
+    Reply reply(writer_);
+    reply.array(3);
+    reply.string("message");
+    reply.string(letter->channel);
+    reply.string(letter->text);
+  }
+
+  /// Delivers all that waits. This goes around the task's budget: if many publishers
+  /// could post more in a turn than one subscriber may take, a quick one would overflow.
+  void deliver_all() {
+    while (queued_ > 0) {
+      const Waker unused = noop_waker();
+      Context cx(unused);
+      deliver(*channel_->poll_pop(cx).take());
+    }
+  }
+
+ private:
+  static constexpr std::size_t kEnvelope = 128;  // About what an empty message takes.
+
+  static std::size_t cost_of(const Message& message) {
+    return kEnvelope + message.channel.size() + message.text.size();
+  }
+
+  BufWriter& writer_;
+  std::size_t limit_;
+  std::size_t queued_ = 0;  // The cost of all in the channel.
+  CancellationToken overflow_;
+  std::shared_ptr<MpscState<Letter>> channel_ =
+      std::make_shared<MpscState<Letter>>(limit_ / kEnvelope + 1);
+  MpscSender<Letter> sender_{channel_};
+  MpscReceiver<Letter> receiver_{channel_};
+};
+
+}  // namespace rt::kv
+
+#endif  // STEP06_COORDINATION_KV_MAILBOX_H_

@@ -1,0 +1,128 @@
+// The key-value server: one task, whose children accept, sweep and serve.
+//
+//   Server server(Limits{});
+//   executor.block_on(server.run(std::move(listener)));  // Until `server.stop()`.
+#ifndef STEP06_COORDINATION_KV_SERVER_H_
+#define STEP06_COORDINATION_KV_SERVER_H_
+
+#include <chrono>
+#include <cstddef>
+#include <new>
+#include <optional>
+#include <utility>
+
+#include "step04_executor/async.h"
+#include "step04_executor/sleep.h"
+#include "step04_executor/timeout.h"
+#include "step04_executor/yield_now.h"
+#include "step05_server/discard.h"
+#include "step05_server/listener.h"
+#include "step05_server/sender.h"
+#include "step06_coordination/interval.h"
+#include "step06_coordination/kv/backlog.h"
+#include "step06_coordination/kv/connection.h"
+#include "step06_coordination/kv/shared.h"
+#include "step06_coordination/no_delay.h"
+#include "step06_coordination/select.h"
+#include "step06_coordination/semaphore.h"
+#include "step06_coordination/task_group.h"
+
+namespace rt::kv {
+
+/// It must outlive the future of `run`.
+class Server {
+ public:
+  static constexpr Duration kSweepPeriod = std::chrono::milliseconds(100);
+  static constexpr std::size_t kSweepKeys = 1000;
+
+  explicit Server(const Limits& limits) : seats_(limits.clients) { shared_.limits = limits; }
+
+  /// Serves until `stop`, and then finishes the replies that it owes. False if some
+  /// client hadn't taken them when the grace ran out. Cancelled, it closes all at once.
+  Async<bool> run(TcpListener listener) {
+    const Calendar calendar;
+    TaskGroup<Error> group;
+    group.spawn(admit_clients(std::move(listener), group, calendar));
+    group.spawn(sweep_until_stop(calendar));
+    co_await select(group.wait(), shared_.stop.cancelled());
+    // The children have heard the token too. Those that outstay the grace go with the group.
+    const auto in_time = co_await timeout(shared_.limits.grace, group.wait());
+    co_return in_time.has_value();
+  }
+
+  /// Any thread may call it.
+  void stop() const { shared_.stop.cancel(); }
+
+  const Store& store() const { return shared_.store; }
+
+ private:
+  /// None gives an error, which would cancel the others: a client's trouble is its own.
+  using Child = Async<IoResult<Unit>>;
+
+  static constexpr Duration kPause = std::chrono::milliseconds(25);
+
+  Child admit_clients(TcpListener listener, TaskGroup<Error>& group, const Calendar& calendar) {
+    while (!shared_.stop.is_cancelled()) {
+      auto first = co_await select(listener.accept(), shared_.stop.cancelled());
+      if (first.index() == 1) break;
+      if (auto& client = std::get<0>(first)) {
+        group.spawn(serve(std::move(client->stream), calendar));
+      } else {
+        co_await sleep(kPause);  // Out of descriptors, and no event tells of a free one.
+      }
+    }
+    // Those that are waiting to be accepted may have sent commands already.
+    for (int count = 0; count <= TcpListener::kBacklog; ++count) {
+      auto client = listener.try_accept();
+      if (!client) break;
+      group.spawn(serve(std::move(client->stream), calendar));
+    }
+    co_return Unit{};
+  }
+
+  Child serve(TcpStream stream, const Calendar& calendar) {
+    try {
+      if (const std::optional<Semaphore::Permit> seat = seats_.try_acquire()) {
+        static_cast<void>(set_no_delay(stream));  // Without it the client is only slower.
+        Connection connection(stream, shared_, calendar);
+        co_await connection.run();
+      } else {
+        TcpSender refusal(stream, "-ERR max number of clients reached\r\n");
+        co_await refusal;
+      }
+      co_await timeout(shared_.limits.grace, hang_up(stream));
+    } catch (const std::bad_alloc&) {  // It costs this one connection.
+    }
+    co_return Unit{};
+  }
+
+  /// Closing while the client still sends makes a reset, which destroys the replies
+  /// on their way. So it waits for the client's end, or in a shutdown for their arrival.
+  Async<> hang_up(TcpStream& stream) const {
+    stream.shutdown_write();
+    while (true) {
+      const auto ended = co_await timeout(kPause, discard_input(stream));
+      if (ended || (shared_.stop.is_cancelled() && all_delivered(stream))) co_return;
+    }
+  }
+
+  Child sweep_until_stop(const Calendar& calendar) {
+    co_await select(sweep(calendar), shared_.stop.cancelled());
+    co_return Unit{};
+  }
+
+  Async<> sweep(const Calendar& calendar) {
+    Interval interval(kSweepPeriod);
+    while (true) {
+      co_await interval.tick();
+      while (shared_.store.sweep(calendar.now(), kSweepKeys)) co_await yield_now();
+    }
+  }
+
+  Shared shared_;
+  Semaphore seats_;
+};
+
+}  // namespace rt::kv
+
+#endif  // STEP06_COORDINATION_KV_SERVER_H_
