@@ -15,6 +15,9 @@ namespace rt {
 /// What the running task has spent in this turn. Only a Ready poll costs, and
 /// once all is spent it stays so until the task has returned to its executor.
 /// Outside a task there is no limit.
+///
+/// A task's futures share it. One that `join` or `race` always polls after a busy
+/// loop finds nothing left: use `select` or `Unordered`, which vary the order.
 class Budget {
  public:
   static constexpr int kPerTurn = 128;

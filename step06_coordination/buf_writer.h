@@ -24,6 +24,10 @@ namespace rt {
 class BufWriter {
  public:
   explicit BufWriter(TcpStream& stream) : stream_(&stream) {}
+  BufWriter(BufWriter&& other) noexcept  // No copy: it would send the same bytes again.
+      : stream_(other.stream_),
+        bytes_(std::exchange(other.bytes_, {})),
+        sent_(std::exchange(other.sent_, 0)) {}
 
   /// Never waits. To bound the memory, flush when `unsent` grows large.
   void write(std::string_view bytes) { bytes_ += bytes; }

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <memory>
 
+#include "step02_future/poll_fn.h"
 #include "step04_executor/async.h"
 #include "step06_coordination/notify.h"
 
@@ -41,7 +42,12 @@ class CancellationToken {
   static Async<> wait_on(std::shared_ptr<State> state) {
     // Made before the test: a cancel is either seen by the test, or heard by this.
     auto notified = state->notify.notified();
-    if (!state->cancelled) co_await notified;
+    // The test costs no budget, so a busy loop in the same task can't hide the news.
+    auto told = poll_fn([&](Context& cx) -> Poll<Unit> {
+      if (state->cancelled) return Ready{Unit{}};
+      return notified.poll(cx);
+    });
+    co_await told;
   }
 
   std::shared_ptr<State> state_ = std::make_shared<State>();

@@ -9,14 +9,17 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <initializer_list>
 #include <stdexcept>
 #include <string>
 #include <system_error>
+#include <thread>
 
 #include "step02_future/poll_fn.h"
+#include "step04_executor/outcome.h"
 #include "step04_executor/poll_guard.h"
 #include "step05_server/socket.h"
 
@@ -26,10 +29,11 @@ namespace rt {
 /// which the reactor watches like a socket. Two of a kind that wait count as one.
 ///
 /// It blocks them on the thread that makes it, which must also destroy it. New
-/// threads inherit that, so make it before any other thread.
+/// threads inherit that, so make it before any other thread. A program has one at a time.
 class Signals {
  public:
   Signals(std::initializer_list<int> numbers) {
+    if (numbers.size() == 0) throw std::invalid_argument("a Signals needs a signal to wait for");
     sigset_t set;
     sigemptyset(&set);
     for (const int number : numbers) {
@@ -40,13 +44,21 @@ class Signals {
     const int fd = ::signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
     if (fd < 0) throw std::system_error(errno, std::system_category(), "signalfd");
     socket_ = Socket(fd);
+    // Two would take each other's signals, and undo each other's blocking.
+    if (exists_.exchange(true)) throw std::logic_error("there is a Signals already: share it");
     ::pthread_sigmask(SIG_BLOCK, &set, &before_);
   }
   Signals(const Signals&) = delete;
   Signals& operator=(const Signals&) = delete;
 
   /// From here on a signal has its usual effect, as has one that was never taken.
-  ~Signals() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  ~Signals() {
+    if (maker_ != std::this_thread::get_id()) {
+      abort_with("a Signals was destroyed by another thread than the one that made it");
+    }
+    ::pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+    exists_ = false;
+  }
 
   /// A future of the next signal's number. It borrows this. Cancelled, it loses nothing.
   [[nodiscard]] auto next() {
@@ -65,6 +77,8 @@ class Signals {
     return Ready{static_cast<int>(info.ssi_signo)};
   }
 
+  static inline std::atomic<bool> exists_ = false;
+  std::thread::id maker_ = std::this_thread::get_id();
   Socket socket_{-1};
   sigset_t before_{};
 };
