@@ -85,7 +85,7 @@ class BroadcastState {
     rt::not_started();
   }
 
-  /// A `recv` has been destroyed, and its last poll was Pending.
+  /// A `recv` is being destroyed, after a poll that was Pending or threw.
   void leave(WaitNode& node) {
     const std::lock_guard lock(mutex_);
     queue_.remove(node);

@@ -172,7 +172,7 @@ TEST(Broadcast, LeavesNoNodeBehindWhenReady) {
     reader.take(1);
     const kit::Suspect suspect(
         {"a finished future left in the queue",
-         "leave is called only after Pending, so a poll that is Ready must leave its node out."},
+         "Nobody calls leave after Ready, so a poll that is Ready must leave its node out."},
         "A recv was Ready and was destroyed, and the queue still pointed at it.");
     station.sender.reset();
     reader.receiver.reset();
