@@ -6,7 +6,6 @@
 #define STEP06_COORDINATION_SELECT_H_
 
 #include <cstddef>
-#include <optional>
 #include <random>
 #include <tuple>
 #include <utility>
@@ -17,17 +16,15 @@
 
 namespace rt {
 
-/// A number below `count`, drawn anew at each call. A loop makes a new select at
-/// each round, so the select itself can't remember whose turn it is. And a
-/// counter would fall into step with a loop that holds two selects.
+/// A random number below `count`. Each thread has a sequence of its own.
 inline std::size_t draw_below(std::size_t count) {
   thread_local std::minstd_rand random;  // The same at every run.
   return random() % count;
 }
 
 /// Ready with the output of one future, at that future's index in the variant.
-/// Of several that are Ready any may win, so a loop starves none. Those after
-/// the winner aren't polled, so no output is made and then dropped.
+/// Of several that are Ready any may win, so a loop starves none. No output is
+/// taken from a loser.
 ///
 /// The poll that is Ready, or throws, cancels all the others, as does destroying
 /// it. Each loses what its own contract says: to keep one, lend it with `by_ref`.
@@ -54,6 +51,7 @@ class [[nodiscard]] Select {
 
   Poll<Output> advance(Context& cx) {
     // [exercise] Find a winner if there is one, favour nobody, and leave no loser running.
+    // Drawn, since a loop makes a new select at each round, which can't know whose turn it is.
     const std::size_t first = draw_below(kCount);
     for (std::size_t offset = 0; offset < kCount; ++offset) {
       Poll<Output> poll = poll_child((first + offset) % kCount, cx);

@@ -30,7 +30,8 @@ namespace rt {
 /// so a wake polls that child alone. Children run only while the set is polled.
 ///
 /// One thread uses the set at a time; any thread may wake a child. Cancelling
-/// `next(set)` loses nothing. Destroying the set cancels the children.
+/// `next(set)` loses nothing. Destroying the set cancels the children. It can't
+/// be moved, since a child may point at it.
 template <class T>
 class Unordered {
  public:
@@ -39,10 +40,7 @@ class Unordered {
   Unordered() = default;
   Unordered(const Unordered&) = delete;
   Unordered& operator=(const Unordered&) = delete;
-  ~Unordered() {
-    clear();
-    const std::vector<Waker> unwanted = woken_->take_waiters();
-  }
+  ~Unordered() { clear(); }
 
   /// Adds a future, to be polled at the set's next poll. A child may call it too.
   template <class F>
@@ -62,10 +60,10 @@ class Unordered {
 
   /// Cancels every child, the newest first. No child may call it.
   void clear() {
-    if (children_.empty()) return;
     // Out of the map first, since a child's destructor may push.
     while (!children_.empty()) children_.extract(std::prev(children_.end()));
-    wake_all(woken_->take_waiters());  // Whoever waits is to hear of the end.
+    std::unique_lock lock(woken_->mutex);
+    woken_->unlock_and_wake(lock);  // Whoever waits is to hear of the end.
   }
 
   std::size_t size() const { return children_.size(); }
@@ -90,6 +88,11 @@ class Unordered {
     };
     std::deque<std::shared_ptr<Ticket>> tickets;
 
+    std::size_t count() {
+      const std::lock_guard lock(mutex);
+      return tickets.size();
+    }
+
     /// Before the child's poll, so that a wake during the poll queues it again.
     Id pop() {
       const std::lock_guard lock(mutex);
@@ -100,9 +103,10 @@ class Unordered {
     }
     // [end]
 
-    std::vector<Waker> take_waiters() {
-      const std::lock_guard lock(mutex);
-      return waiters.take();
+    void unlock_and_wake(std::unique_lock<std::mutex>& lock) {
+      std::vector<Waker> wakers = waiters.take();
+      lock.unlock();
+      wake_all(std::move(wakers));
     }
   };
 
@@ -112,24 +116,27 @@ class Unordered {
       std::unique_lock lock(woken->mutex);
       if (std::exchange(ticket->queued, true)) return;
       woken->tickets.push_back(ticket);
-      std::vector<Waker> wakers = woken->waiters.take();
-      lock.unlock();
-      wake_all(std::move(wakers));
+      woken->unlock_and_wake(lock);
     });
     // [end]
   }
 
   Poll<std::optional<T>> poll_woken(Context& cx) {
     // [exercise] Poll the children that were woken, in that order, until one is Ready.
-    // One lock covers the count and the store: a wake is counted, or finds our waker.
-    Waker waker = cx.waker();
-    std::unique_lock lock(woken_->mutex);
-    std::size_t due = woken_->tickets.size();
-    woken_->waiters.add_and_unlock(std::move(waker), lock);
     // A fixed number, or a child that always wakes itself would keep the thread.
-    for (; due > 0 && !Budget::must_yield(cx); --due) {
+    for (std::size_t due = woken_->count(); due > 0; --due) {
+      if (Budget::must_yield(cx)) return Pending{};
       auto poll = poll_child(woken_->pop());
       if (poll.is_ready()) return Ready{std::optional<T>(std::in_place, poll.take())};
+    }
+    // One lock covers the test and the store: a wake is seen here, or finds our waker.
+    Waker waker = cx.waker();
+    std::unique_lock lock(woken_->mutex);
+    if (woken_->tickets.empty()) {
+      woken_->waiters.add_and_unlock(std::move(waker), lock);
+    } else {
+      lock.unlock();
+      std::move(waker).wake();
     }
     return Pending{};
     // [end]
@@ -143,17 +150,12 @@ class Unordered {
     Context cx(child->second.waker);
     try {
       Poll<T> poll = child->second.future.poll(cx);
-      if (poll.is_ready()) remove(child);
+      if (poll.is_ready()) children_.extract(child);
       return poll;
     } catch (...) {
-      remove(child);
+      children_.extract(child);
       throw;
     }
-  }
-
-  void remove(typename std::map<Id, Entry>::iterator child) {
-    children_.extract(child);
-    if (children_.empty()) wake_all(woken_->take_waiters());  // A second task may wait too.
   }
 
   std::shared_ptr<Woken> woken_ = std::make_shared<Woken>();
