@@ -43,7 +43,7 @@ class Notify {
     // [end]
   }
 
-  /// Makes every future Ready that exists now. Nothing is kept for later ones.
+  /// Makes every future Ready that exists now. It leaves nothing for later ones.
   void notify_all() {
     // [exercise] Tell those in line, and those that haven't been polled yet.
     std::unique_lock lock(mutex_);
@@ -68,7 +68,7 @@ class Notify {
     // [end]
   }
 
-  /// A future that was Pending has been destroyed.
+  /// A future is being destroyed, after a poll that was Pending or threw.
   void leave(WaitNode& node) {
     // [exercise] Leave nothing of this node behind, and take nothing with it.
     std::unique_lock lock(mutex_);

@@ -13,7 +13,7 @@
 namespace rt {
 
 /// Its poll is `try_turn(node, cx)`, within the task's budget. If it is destroyed
-/// after that was Pending, it calls `leave(node)`.
+/// after that was Pending or threw, it calls `leave(node)`.
 template <class TryTurn, class Leave>
 class [[nodiscard]] Queued {
  public:
@@ -36,6 +36,7 @@ class [[nodiscard]] Queued {
 
   Poll<Output> poll(Context& cx) {
     const auto try_turn = [&] {
+      waiting_ = true;  // In case it queues the node and then throws.
       Poll<Output> poll = try_turn_(node_, cx);
       waiting_ = poll.is_pending();
       return poll;

@@ -37,8 +37,8 @@ class Semaphore {
   Semaphore(const Semaphore&) = delete;
   Semaphore& operator=(const Semaphore&) = delete;
   ~Semaphore() {
-    if (free_ < permits_)
-      abort_with("a Semaphore or an AsyncMutex was destroyed with a permit out");
+    if (free_ == permits_) return;
+    abort_with("a Semaphore or an AsyncMutex was destroyed with a permit out");
   }
 
   /// A future of a permit. It joins the line when a poll finds none. Cancelled, it
@@ -94,7 +94,7 @@ class Semaphore {
     // [end]
   }
 
-  /// An `acquire` that was Pending has been destroyed.
+  /// An `acquire` is being destroyed, after a poll that was Pending or threw.
   void leave(WaitNode& node) {
     // [exercise] Leave nothing of this node behind, and take nothing with it.
     std::unique_lock lock(mutex_);

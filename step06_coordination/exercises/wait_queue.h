@@ -1,0 +1,108 @@
+// Exercise step06/wait_queue: A line that lives in its futures
+//
+// Task
+//   Write `push` and `remove` of a doubly linked list whose nodes belong to somebody else. Take no
+//   lock: the queue's owner holds one.
+//
+// Contract
+//   - `push` puts a node at the back and makes it `kQueued`. A node that has been in the queue
+//     before may come again.
+//   - A node that is `kQueued` already keeps its place.
+//   - `remove` takes a `kQueued` node out, from any place, and makes it `kOut`. The others keep
+//     their order.
+//   - `remove` does nothing to a node that is `kOut` or `kChosen`.
+//   - Once a node is out it may be destroyed, so nothing in the queue points at it.
+//   - Neither function walks along the line or allocates.
+//   - Neither touches a node's wakers.
+//
+// Check
+//   ./bazelw test //tests/step06:wait_queue
+//
+// Help
+//   step06_coordination/4-semaphore.md#the-wait-queue
+//   ./bazelw run //:learn -- hint step06/wait_queue
+
+// A line of waiting futures, whose links live in the futures themselves.
+//
+//   WaitQueue --> [ future | node ] <--> [ future | node ] <--> [ future | node ]
+//
+// A future that gives up leaves in constant time, from wherever it stands. That
+// works because a future never moves after its first poll.
+#ifndef STEP06_COORDINATION_WAIT_QUEUE_H_
+#define STEP06_COORDINATION_WAIT_QUEUE_H_
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "step02_future/waiters.h"
+#include "step04_executor/outcome.h"
+#include "tools/exercises/not_started.h"
+
+namespace rt {
+
+/// One future's place. The mutex of the queue's owner guards it.
+struct WaitNode {
+  enum class State : std::uint8_t {
+    kOut,     ///< In no queue, and owed nothing.
+    kQueued,  ///< In the queue.
+    kChosen,  ///< Out of it, with a turn that it must use or pass on.
+  };
+
+  State state = State::kOut;
+  Waiters wakers;
+  WaitNode* previous = nullptr;
+  WaitNode* next = nullptr;
+};
+
+/// First in, first out. It owns no node and has no lock: its owner holds one, so
+/// it only hands wakers over, to be woken after the unlock.
+class WaitQueue {
+ public:
+  WaitQueue() = default;
+  WaitQueue(const WaitQueue&) = delete;
+  WaitQueue& operator=(const WaitQueue&) = delete;
+  ~WaitQueue() {
+    if (!empty()) abort_with("a Semaphore, an AsyncMutex or a Notify was destroyed with a waiter");
+  }
+
+  bool empty() const { return first_ == nullptr; }
+
+  /// Puts `node` at the back, as kQueued. One that is queued already keeps its place.
+  void push(WaitNode& node) {
+    // TODO: Link it in.
+    rt::not_started();
+  }
+
+  /// Takes `node` out, as kOut. One that isn't queued is left as it is.
+  void remove(WaitNode& node) {
+    // TODO: Unlink it, without a search.
+    rt::not_started();
+  }
+
+  /// Takes out the first node, as kChosen, and gives its wakers. There must be one.
+  [[nodiscard]] std::vector<Waker> choose_first() {
+    WaitNode& node = *first_;
+    remove(node);
+    node.state = WaitNode::State::kChosen;
+    return node.wakers.take();
+  }
+
+  /// Takes out every node, as kOut, and gives their wakers in order.
+  [[nodiscard]] std::vector<Waker> dismiss_all() {
+    std::vector<Waker> wakers;
+    while (!empty()) {
+      for (Waker& waker : first_->wakers.take()) wakers.push_back(std::move(waker));
+      remove(*first_);
+    }
+    return wakers;
+  }
+
+ private:
+  WaitNode* first_ = nullptr;
+  WaitNode* last_ = nullptr;
+};
+
+}  // namespace rt
+
+#endif  // STEP06_COORDINATION_WAIT_QUEUE_H_
