@@ -22,6 +22,8 @@ cc_test(
     deps = [
         "//step02_future:lib",
         "//step04_executor:lib",
+        "//step05_server:lib",
+        "//step06_coordination:lib",
         "@googletest//:gtest",
         "@googletest//:gtest_main",
     ],

@@ -1,18 +1,28 @@
-// An executor that is destroyed while it runs ends the program, and says why.
+// What ends the program: a misuse that a destructor or a move finds, and a signal.
 
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <csignal>
+#include <cstdlib>
 #include <functional>
 #include <latch>
 #include <memory>
 #include <optional>
 #include <thread>
+#include <tuple>
 #include <utility>
 
+#include "step02_future/noop_waker.h"
 #include "step02_future/poll_fn.h"
 #include "step04_executor/executor.h"
 #include "step04_executor/round_robin.h"
 #include "step04_executor/thread_pool.h"
+#include "step05_server/reactor.h"
+#include "step06_coordination/async_mutex.h"
+#include "step06_coordination/notify.h"
+#include "step06_coordination/semaphore.h"
+#include "step06_coordination/signals.h"
 
 namespace rt {
 namespace {
@@ -76,6 +86,101 @@ TEST(DestroyingDeathTest, APoolOnItsOwnThreadIsNamed) {
   constexpr const char* kCause = "ThreadPool was destroyed by its own task";
   EXPECT_DEATH(leave_a_task_the_last_share_of_its_pool(), kCause);
   EXPECT_DEATH(leave_it_to_an_executor_inside_a_task(), kCause);
+}
+
+void poll_once(auto& future) {
+  const Waker waker = noop_waker();
+  Context cx(waker);
+  std::ignore = future.poll(cx);
+}
+
+void destroy_a_semaphore_with_a_waiter() {
+  std::optional<Semaphore> semaphore(std::in_place, 0);
+  auto waiter = semaphore->acquire();
+  poll_once(waiter);
+  semaphore.reset();
+}
+
+void destroy_a_notify_with_a_waiter() {
+  std::optional<Notify> notify(std::in_place);
+  auto waiter = notify->notified();
+  poll_once(waiter);
+  notify.reset();
+}
+
+void destroy_a_semaphore_that_has_promised_its_permit() {
+  std::optional<Semaphore> semaphore(std::in_place, 1);
+  std::optional<Semaphore::Permit> permit = semaphore->try_acquire();
+  auto waiter = semaphore->acquire();
+  poll_once(waiter);
+  permit.reset();
+  semaphore.reset();
+}
+
+void destroy_a_locked_mutex() {
+  std::optional<AsyncMutex<int>> mutex(std::in_place);
+  const auto guard = mutex->try_lock();
+  mutex.reset();
+}
+
+void move_a_waiter() {
+  Semaphore semaphore(0);
+  auto waiter = semaphore.acquire();
+  poll_once(waiter);
+  const auto moved = std::move(waiter);
+}
+
+TEST(WaitingDeathTest, AQueueThatGoesBeforeItsWaiterIsNamed) {
+  EXPECT_DEATH(destroy_a_semaphore_with_a_waiter(), "was destroyed with a waiter");
+  EXPECT_DEATH(destroy_a_notify_with_a_waiter(), "was destroyed with a waiter");
+}
+
+TEST(WaitingDeathTest, ASemaphoreThatGoesBeforeItsPermitIsNamed) {
+  EXPECT_DEATH(destroy_a_semaphore_that_has_promised_its_permit(), "destroyed with a permit out");
+  EXPECT_DEATH(destroy_a_locked_mutex(), "destroyed with a permit out");
+}
+
+TEST(WaitingDeathTest, AWaiterThatMovesIsNamed) {
+  EXPECT_DEATH(move_a_waiter(), "moved while a queue pointed at it");
+}
+
+/// The signal is for the whole process, and comes from a thread that was started later.
+[[noreturn]] void exit_with_the_signal_awaited() {
+  Signals signals{SIGINT, SIGTERM};
+  Executor executor(std::make_shared<Reactor>());
+  JoinHandle<int> number = executor.spawn(signals.next());
+  executor.spawn(once([] { std::thread([] { ::kill(::getpid(), SIGTERM); }).join(); }));
+  executor.run();
+  std::_Exit(number.wait());
+}
+
+void leave_a_signal_untaken() {
+  const Signals signals{SIGTERM};
+  std::raise(SIGTERM);
+}
+
+void raise_another_signal() {
+  const Signals signals{SIGINT};
+  std::raise(SIGTERM);
+  std::_Exit(0);
+}
+
+void destroy_signals_on_another_thread() {
+  std::unique_ptr<Signals> signals(new Signals{SIGTERM});
+  std::thread([&] { signals.reset(); }).join();
+}
+
+TEST(SignalsDeathTest, OneThatIsAwaitedEndsNothing) {
+  EXPECT_EXIT(exit_with_the_signal_awaited(), testing::ExitedWithCode(SIGTERM), "");
+}
+
+TEST(SignalsDeathTest, AnyOtherHasItsUsualEffect) {
+  EXPECT_EXIT(leave_a_signal_untaken(), testing::KilledBySignal(SIGTERM), "");
+  EXPECT_EXIT(raise_another_signal(), testing::KilledBySignal(SIGTERM), "");
+}
+
+TEST(SignalsDeathTest, ADestructorOnAnotherThreadIsNamed) {
+  EXPECT_DEATH(destroy_signals_on_another_thread(), "a Signals was destroyed by another thread");
 }
 
 }  // namespace
