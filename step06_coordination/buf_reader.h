@@ -22,7 +22,8 @@
 
 namespace rt {
 
-/// It borrows the stream, and its futures borrow it. One task uses it at a time.
+/// It borrows the stream, and its futures borrow it. While one of them is under
+/// way, start no other and don't call `consume`.
 ///
 /// Cancelling any of them loses nothing: bytes stay in the reader until the poll
 /// that gives them out. So do bytes that led to an error.
@@ -90,9 +91,10 @@ class BufReader {
   static std::unexpected<Error> ended_early() { return failure("the stream ended in a message"); }
 
   Poll<IoResult<std::size_t>> poll_fill(Context& cx) {
-    bytes_.erase(0, std::exchange(consumed_, 0));
+    // Only once half is consumed, or a long backlog would be shifted at every read.
+    if (consumed_ >= buffered().size()) bytes_.erase(0, std::exchange(consumed_, 0));
     // One large message must not make an idle connection large.
-    if (bytes_.empty() && bytes_.capacity() > 4 * kReadBytes) bytes_.shrink_to_fit();
+    if (bytes_.size() < kReadBytes && bytes_.capacity() > 4 * kReadBytes) bytes_.shrink_to_fit();
     std::array<char, kReadBytes> piece;
     auto poll = stream_->poll_read(cx, piece);
     if (poll.is_pending()) return Pending{};

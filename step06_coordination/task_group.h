@@ -8,7 +8,6 @@
 #ifndef STEP06_COORDINATION_TASK_GROUP_H_
 #define STEP06_COORDINATION_TASK_GROUP_H_
 
-#include <cstddef>
 #include <optional>
 #include <utility>
 
@@ -23,14 +22,14 @@ namespace rt {
 /// all of them have been destroyed, even if the parent was cancelled.
 ///
 /// A destructor can't await, so the children are not tasks of the executor. They
-/// run inside `wait`, side by side, on the parent's thread. One thread uses the
-/// group at a time; any thread may wake a child.
+/// run inside `wait`, side by side, as part of the parent's task. Only that task
+/// uses the group; any thread may wake a child.
 template <class E>
 class TaskGroup {
  public:
   using Ending = Result<Unit, E>;
 
-  /// Adds a child. A child may call it too, while the parent waits.
+  /// Adds a child. A child may call it too, but the new one may outlive its locals.
   template <class F>
   void spawn(F future) {
     // [exercise] Keep the future.
@@ -41,6 +40,7 @@ class TaskGroup {
   /// A future that is Ready when no child is left, or with the first error. An
   /// error or an exception destroys the other children before the parent hears of
   /// it. Cancelled, it loses nothing: the children stay, for the next `wait`.
+  /// A child must not await it: it would wait for itself.
   [[nodiscard]] auto wait() {
     return poll_fn([this, guard = PollGuard()](Context& cx) mutable {
       return guard.run("TaskGroup::wait()", [&] { return poll_wait(cx); });
