@@ -20,6 +20,7 @@ cc_binary(
         "tokio/Cargo.toml",
         "tokio/server.rs",
         "//step05_server:server",
+        "//step06_coordination:kv",
     ],
     deps = [":lib"],
 )

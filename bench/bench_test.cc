@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "bench/chart.h"
+#include "bench/kv.h"
 #include "bench/options.h"
 #include "bench/page.h"
 #include "bench/report.h"
@@ -65,7 +66,7 @@ TEST(Report, ShowsMediansAndNoFiguresForAFailedServer) {
 }
 
 TEST(Report, JudgesEachTargetThatHasFigures) {
-  EXPECT_EQ(to_markdown(targets_table(example())), R"(### Reactor mode against its targets
+  EXPECT_EQ(to_markdown(targets_table(kReactor, example())), R"(### Reactor mode against its targets
 
 | figure | at most | held |
 |---|--:|--:|
@@ -83,7 +84,8 @@ TEST(Report, JudgesEachTargetThatHasFigures) {
 TEST(Report, JudgesNoWallTimeThatTheGeneratorSet) {
   Results results = example();
   for (Sample& sample : results[0].series[1].samples) sample.generator_busy = 0.97;
-  EXPECT_TRUE(to_markdown(targets_table(results)).contains("| wall time / Tokio's | 1.05 | - |"));
+  EXPECT_TRUE(
+      to_markdown(targets_table(kReactor, results)).contains("| wall time / Tokio's | 1.05 | - |"));
 }
 
 TEST(Report, SaysWhenTheGeneratorShapedTheResult) {
@@ -92,6 +94,30 @@ TEST(Report, SaysWhenTheGeneratorShapedTheResult) {
   ASSERT_EQ(table.notes.size(), 2U);
   EXPECT_TRUE(table.notes[0].contains("at most 60 were open"));
   EXPECT_TRUE(table.notes[1].contains("97% busy"));
+}
+
+TEST(Report, HoldsTheKeyValueServerToEachWorkloadsOwnTarget) {
+  Results results;
+  for (const Workload& workload : kv_workloads(false)) {
+    results.push_back({workload,
+                       {{"kv", {{.wall_s = 3, .cpu_s = 1.6, .peak_mib = 10}}},
+                        {"redis", {{.wall_s = 4, .cpu_s = 2, .peak_mib = 20}}}}});
+  }
+  const std::vector<Table> tables = report(kKv, results);
+  ASSERT_EQ(tables.size(), 3U);
+  EXPECT_EQ(to_terminal(tables[1]), R"(kv-pipelined: 1,000,000 each of SET and GET, 16 at a time
+  server  wall s  CPU s  CPU range  peak MiB
+  kv        3.00   1.60  1.60-1.60      10.0
+  redis     4.00   2.00  2.00-2.00      20.0
+)");
+  EXPECT_EQ(to_markdown(tables[2]), R"(### The key-value server against its targets
+
+| figure | at most | kv | kv-pipelined |
+|---|--:|--:|--:|
+| CPU / Redis's | 1.00 | 0.800 met | - |
+| CPU / Redis's, pipelined | 0.75 | - | 0.800 MISSED |
+| memory / Redis's | 1.00 | 0.500 met | 0.500 met |
+)");
 }
 
 TEST(Chart, BarsAreToScaleAndAnOutlierIsBroken) {
@@ -107,12 +133,27 @@ TEST(Output, AServersWordsStayText) {
   EXPECT_TRUE(to_markdown(figures_table(example()[0])).contains("reply &#60;b&#62;&#124;"));
 }
 
+/// `figures` between the markers of `block`.
+std::string filled(const Block& block, const std::string& figures) {
+  return std::string(block.begin) + "\n\n" + figures + "\n" + std::string(block.end) + "\n";
+}
+
 TEST(Output, OnlyTheMarkedPlaceOfAPageChanges) {
-  const std::string page = "before\r\n" + empty_page() + "after";
-  const std::string filled = fill_page(fill_page(page, "old"), "new");
-  EXPECT_EQ(filled,
-            "before\r\n" + std::string(kBegin) + "\n\nnew\n" + std::string(kEnd) + "\nafter");
-  EXPECT_THROW(fill_page("my notes", "new"), std::runtime_error);
+  const auto page = [](const std::string& figures, const std::string& kv_figures) {
+    return "before\r\n" + filled(kFigures, figures) + "between" + filled(kKvFigures, kv_figures) +
+           "after";
+  };
+  EXPECT_EQ(fill_page(page("old", "old"), kFigures, "new"), page("new", "old"));
+  EXPECT_EQ(fill_page(page("old", "old"), kKvFigures, "new"), page("old", "new"));
+  EXPECT_THROW(fill_page("my notes", kFigures, "new"), std::runtime_error);
+  EXPECT_THROW(fill_page("my notes", kKvFigures, "new"), std::runtime_error);
+}
+
+TEST(Output, APageWithOneBlockGetsTheOtherAtItsEnd) {
+  const std::string page = filled(kFigures, "old") + "after\n";
+  EXPECT_EQ(fill_page(page, kKvFigures, "new"), page + "\n" + filled(kKvFigures, "new"));
+  EXPECT_THROW(fill_page(page + std::string(kKvFigures.begin), kKvFigures, "new"),
+               std::runtime_error);
 }
 
 /// Listens on a free port, and gives each of `replies` to one client in turn.
@@ -207,6 +248,52 @@ TEST(Rounds, AWrongReplyOrACrashFailsTheBenchmark) {
   EXPECT_EQ(series[0].problem, "1 of 1 failed: wrong reply \"Goodbye\"");
   EXPECT_TRUE(series[1].problem.starts_with("the server ended with status 3"));
   EXPECT_EQ(series[2].problem, "the server ended with status 2: bad flag");
+}
+
+/// A shell script that takes flags, as `$1` and so on.
+Command script(const std::string& text) { return {"sh", "-c", text, "sh"}; }
+
+/// A key-value "server" that prints `ready`, and on Ctrl-C exits with `status`.
+Command pretend_kv(const std::string& ready, int status = 0) {
+  return script("trap 'exit " + std::to_string(status) + "' INT; echo " + ready +
+                "; while :; do :; done");
+}
+
+/// One round of the pipelined workload.
+Outcome run_kv(const Command& server, const Command& generator, std::chrono::seconds limit = 100s) {
+  return run_rounds(
+      {{"kv", server}}, {kv_workloads(false)[1]}, 1, limit,
+      [&](const Command& command, const Workload& workload, std::chrono::seconds left) {
+        return measure_kv(command, generator, workload, left);
+      });
+}
+
+TEST(MeasureKv, ReadsMemoryAndCpuOfEitherServer) {
+  for (const char* ready : {"listening on port $2", "Ready to accept connections"}) {
+    const Sample sample = measure_kv(pretend_kv(ready), {"true"}, kv_workloads(true)[0], 100s);
+    EXPECT_GT(sample.peak_mib, 0);
+    EXPECT_GT(sample.cpu_s, 0);
+  }
+}
+
+TEST(MeasureKv, AFailedGeneratorFailsTheBenchmarkWithItsLastLine) {
+  const Outcome outcome =
+      run_kv(pretend_kv("listening on port $2"), script("shift 4; echo $*; exit 1"));
+  EXPECT_TRUE(outcome.failed);
+  EXPECT_EQ(
+      outcome.results[0].series[0].problem,
+      "redis-benchmark ended with status 1: --csv -t set,get -r 100000 -c 50 -P 16 -n 1000000");
+}
+
+TEST(MeasureKv, AServerThatCrashesOrNeverListensFailsTheBenchmark) {
+  EXPECT_TRUE(run_kv(pretend_kv("listening on port $2", 3), {"true"}).failed);
+  EXPECT_TRUE(run_kv(script("echo the port is in use"), {"true"}).failed);
+}
+
+TEST(MeasureKv, ASlowRunIsNoFailure) {
+  const Outcome outcome = run_kv(pretend_kv("listening on port $2"), script("exec sleep 100"), 0s);
+  EXPECT_TRUE(outcome.out_of_time);
+  EXPECT_FALSE(outcome.failed);
 }
 
 TEST(Process, DoesNotOutliveItsOwner) {

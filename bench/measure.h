@@ -26,12 +26,13 @@ inline double number_after(std::string_view text, std::string_view label) {
   return std::strtod(after(text, label).c_str(), nullptr);
 }
 
-/// How a server ended, with its last line.
-inline std::runtime_error exit_error(const Process::Exit& exit) {
+/// How a program ended, with its last line.
+inline std::runtime_error exit_error(const Process::Exit& exit,
+                                     const std::string& who = "the server") {
   std::string_view line = exit.output;
   if (line.ends_with('\n')) line.remove_suffix(1);
   line.remove_prefix(line.rfind('\n') + 1);
-  return std::runtime_error("the server ended with status " + std::to_string(exit.status) +
+  return std::runtime_error(who + " ended with status " + std::to_string(exit.status) +
                             (line.empty() ? "" : ": " + cli::printable(line)));
 }
 
@@ -45,6 +46,21 @@ inline std::uint16_t await_port(Process& server) {
     if (port > 0) return static_cast<std::uint16_t>(port);
   }
   throw exit_error(server.wait(kStartOrStopLimit));
+}
+
+/// The most memory that the process has held so far. Not wait4's ru_maxrss, which starts at the
+/// size of the parent that forked.
+inline double peak_mib(const Process& server) {
+  const std::string status = read_file("/proc/" + std::to_string(server.pid()) + "/status");
+  return number_after(status, "VmHWM:") / 1024;
+}
+
+/// Sends `signal`, and throws unless the server then exits cleanly.
+inline Process::Exit stop(Process& server, int signal) {
+  checked(kill(server.pid(), signal), "kill");
+  Process::Exit exit = server.wait(kStartOrStopLimit);
+  if (exit.status != 0) throw exit_error(exit);
+  return exit;
 }
 
 /// Runs `workload` on a fresh process of `command`. Throws unless every reply is right and comes
@@ -69,18 +85,15 @@ inline Sample measure(Command command, const Workload& workload, std::chrono::se
                     count(load.latencies_ms.size()) + of_all + " answered");
   }
 
-  // Not wait4's ru_maxrss, which starts at the size of the parent that forked.
-  const std::string status = read_file("/proc/" + std::to_string(server.pid()) + "/status");
-  checked(kill(server.pid(), SIGTERM), "kill");
-  const Process::Exit exit = server.wait(kStartOrStopLimit);
-  if (exit.status != 0) throw exit_error(exit);
+  const double peak = peak_mib(server);
+  const Process::Exit exit = stop(server, SIGTERM);
 
   const double polls = number_after(after(exit.output, "Stopped after "), " and ");
   return {.wall_s = load.wall_s,
           .p50_ms = percentile(load.latencies_ms, 50),
           .p99_ms = percentile(load.latencies_ms, 99),
           .cpu_s = exit.cpu_s,
-          .peak_mib = number_after(status, "VmHWM:") / 1024,
+          .peak_mib = peak,
           .polls_per_request = polls / static_cast<double>(workload.requests),
           .most_open = static_cast<double>(load.most_open),
           .generator_busy = load.generator_cpu_s / load.wall_s};

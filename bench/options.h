@@ -31,6 +31,9 @@ inline Names choose(const std::string& flag, const std::string& list, const Name
   return chosen;
 }
 
+/// Whether a server or a workload belongs to the key-value comparison.
+inline bool is_kv(const std::string& name) { return name.starts_with("kv") || name == "redis"; }
+
 /// The benchmark's command line. Paths are absolute.
 struct Options {
   std::int64_t rounds = 5;
@@ -39,6 +42,7 @@ struct Options {
   Names servers;
   Names workloads;
   Path our_server;
+  Path our_kv;
   Path cache;
   Path svg;
   Path markdown;  ///< Empty for none.
@@ -54,13 +58,14 @@ inline Path default_cache() {
 
 inline Options parse_options(int argc, char** argv) {
   Options options;
-  std::string servers = "threads,polling,reactor,asio,tokio,asio-reuse,tokio-reuse";
-  std::string workloads = "burst,held,churn";
+  std::string servers = "threads,polling,reactor,asio,tokio,asio-reuse,tokio-reuse,kv,redis";
+  std::string workloads = "burst,held,churn,kv,kv-pipelined";
   std::string our_server;
+  std::string our_kv;
   std::string cache;
   std::string svg;
   std::string markdown;
-  cli::Flags flags("bench", "Measures the server's three modes against Asio and Tokio.");
+  cli::Flags flags("bench", "Measures the course's servers against Asio, Tokio and Redis.");
   flags.number("--rounds", options.rounds, 1, 1000, "Runs of each server on each workload.");
   flags.number("--limit-s", options.limit_s, 1, 3600, "Seconds after which a run is stopped.");
   flags.toggle("--quick", options.quick, "Tiny workloads, only to see that everything works.");
@@ -69,6 +74,7 @@ inline Options parse_options(int argc, char** argv) {
   flags.text("--svg", svg, "FILE", "Where the chart goes, in place of the cache folder.");
   flags.text("--markdown", markdown, "FILE", "A page to create, or to fill between its markers.");
   flags.text("--server", our_server, "FILE", "Another build of //step05_server:server to measure.");
+  flags.text("--kv", our_kv, "FILE", "Another build of //step06_coordination:kv to measure.");
   flags.text("--cache", cache, "DIR", "Where the peers are built (~/.cache/poll-by-poll/bench).");
   flags.epilogue("docs/performance.md describes the workloads and the method.");
   flags.parse_or_exit(argc, argv);
@@ -76,12 +82,15 @@ inline Options parse_options(int argc, char** argv) {
   const auto typed = [](const std::string& path) {
     return std::filesystem::absolute(cli::user_path(path)).lexically_normal();
   };
-  options.servers =
-      choose("--servers", servers,
-             {"threads", "polling", "reactor", "asio", "tokio", "asio-reuse", "tokio-reuse"});
-  options.workloads = choose("--workloads", workloads, {"burst", "held", "churn"});
+  options.servers = choose("--servers", servers,
+                           {"threads", "polling", "reactor", "asio", "tokio", "asio-reuse",
+                            "tokio-reuse", "kv", "redis"});
+  options.workloads =
+      choose("--workloads", workloads, {"burst", "held", "churn", "kv", "kv-pipelined"});
   options.our_server =
       our_server.empty() ? std::filesystem::absolute("step05_server/server") : typed(our_server);
+  options.our_kv =
+      our_kv.empty() ? std::filesystem::absolute("step06_coordination/kv") : typed(our_kv);
   options.cache = cache.empty() ? default_cache() : typed(cache);
   options.svg = svg.empty() ? options.cache / "chart.svg" : typed(svg);
   if (!markdown.empty()) options.markdown = typed(markdown);

@@ -1,7 +1,7 @@
 #ifndef BENCH_PAGE_H_
 #define BENCH_PAGE_H_
 
-// The place in a Markdown page that the benchmark fills.
+// The places in a Markdown page that the benchmark fills.
 
 #include <stdexcept>
 #include <string>
@@ -9,20 +9,34 @@
 
 namespace rt::bench {
 
-inline constexpr std::string_view kBegin = "<!-- benchmark figures begin -->";
-inline constexpr std::string_view kEnd = "<!-- benchmark figures end -->";
+/// The two markers around one kind of figures.
+struct Block {
+  std::string_view begin;
+  std::string_view end;
+};
 
-inline std::string empty_page() { return std::string(kBegin) + std::string(kEnd) + "\n"; }
+inline constexpr Block kFigures{"<!-- benchmark figures begin -->",
+                                "<!-- benchmark figures end -->"};
+inline constexpr Block kKvFigures{"<!-- kv figures begin -->", "<!-- kv figures end -->"};
 
-/// `page` with `figures` between its two markers and the rest as it was. Throws if it has none.
-inline std::string fill_page(std::string page, const std::string& figures) {
-  const std::size_t begin = page.find(kBegin);
-  const std::size_t end = page.find(kEnd, begin);
+inline std::string empty_page(const Block& block) {
+  return std::string(block.begin) + std::string(block.end) + "\n";
+}
+
+/// `page` with `figures` between the markers of `block` and the rest as it was. A page that has
+/// only the other block gets this one at its end. Throws for any other page.
+inline std::string fill_page(std::string page, const Block& block, const std::string& figures) {
+  const bool has_a_block = page.contains(kFigures.end) || page.contains(kKvFigures.end);
+  if (has_a_block && !page.contains(block.begin) && !page.contains(block.end)) {
+    page += "\n" + empty_page(block);
+  }
+  const std::size_t begin = page.find(block.begin);
+  const std::size_t end = page.find(block.end, begin);
   if (end == std::string::npos) {
     throw std::runtime_error("the --markdown file has no place for the figures: add the lines " +
-                             std::string(kBegin) + " and " + std::string(kEnd));
+                             std::string(block.begin) + " and " + std::string(block.end));
   }
-  const std::size_t from = begin + kBegin.size();
+  const std::size_t from = begin + block.begin.size();
   return page.replace(from, end - from, "\n\n" + figures + "\n");
 }
 

@@ -84,6 +84,16 @@ inline Peer build_tokio(const Path& folder) {
                    "Tokio " + version.substr(0, version.find('"'))};
 }
 
+/// The installed redis-server.
+inline Peer find_redis() {
+  const Process::Exit answer = run_tool({"redis-server", "--version"});
+  if (answer.status != 0) {
+    return std::unexpected("it needs redis-server (Debian, Ubuntu: apt install redis-server)");
+  }
+  const std::string version = after(answer.output, " v=");
+  return BuiltPeer{"redis-server", "Redis " + version.substr(0, version.find(' '))};
+}
+
 }  // namespace rt::bench
 
 #endif  // BENCH_PEERS_H_

@@ -23,24 +23,28 @@ class Process {
     std::string output;
   };
 
+  struct GaveUp : std::runtime_error {
+    using std::runtime_error::runtime_error;
+  };
+
   explicit Process(const Command& command) : name_(command.front()), child_(command) {}
 
   pid_t pid() const { return child_.pid(); }
   const std::string& output() const { return output_; }
 
-  /// Adds to output(); false once the child has closed it. Throws at the deadline.
+  /// Adds to output(); false once the child has closed it. Throws GaveUp at the deadline.
   bool read_more(Clock::time_point deadline) {
     pollfd readable{child_.fd(), POLLIN, 0};
     if (Clock::now() >= deadline ||
         checked(poll(&readable, 1, milliseconds_until(deadline)), "poll") == 0) {
-      throw std::runtime_error("gave up waiting for " + name_);
+      throw GaveUp("gave up waiting for " + name_);
     }
     const std::string more = child_.read();
     output_ += more;
     return !more.empty();
   }
 
-  /// Waits for the end. Throws after `limit`.
+  /// Waits for the end. Throws GaveUp after `limit`.
   Exit wait(Clock::duration limit) {
     const Clock::time_point deadline = Clock::now() + limit;
     while (read_more(deadline)) {

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <exception>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -32,11 +33,14 @@ struct Outcome {
   bool failed = false;       ///< Some server answered wrongly, or crashed.
 };
 
+/// Makes one run, as measure() does.
+using Measure = std::function<Sample(const Command&, const Workload&, std::chrono::seconds)>;
+
 /// Each round starts one server later than the last, so that no server always goes first. A server
 /// that fails a workload or runs out of time sits out that workload's later rounds.
 inline Outcome run_rounds(const std::vector<Server>& servers,
                           const std::vector<Workload>& workloads, std::size_t rounds,
-                          std::chrono::seconds limit) {
+                          std::chrono::seconds limit, const Measure& measure_one = measure) {
   Outcome outcome;
   for (const Workload& workload : workloads) {
     Comparison& comparison = outcome.results.emplace_back(Comparison{workload, {}});
@@ -51,7 +55,7 @@ inline Outcome run_rounds(const std::vector<Server>& servers,
                     workload.title() + ": round " + count(round + 1) + " of " + count(rounds) +
                     ", " + series.server);
       try {
-        series.samples.push_back(measure(servers[turn].command, workload, limit));
+        series.samples.push_back(measure_one(servers[turn].command, workload, limit));
       } catch (const OutOfTime& error) {
         series.problem = error.what();
         outcome.out_of_time = true;

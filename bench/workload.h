@@ -16,9 +16,14 @@ struct Workload {
   std::size_t requests = 0;
   std::size_t at_a_time = 0;
   std::chrono::milliseconds delay{0};
+  std::size_t pipeline = 0;  ///< The commands that a key-value client sends together; else 0.
 
   /// Such as "4000 at once, 1000 ms delay".
   std::string title() const {
+    if (pipeline > 0) {
+      return count(requests) + " each of SET and GET" +
+             (pipeline > 1 ? ", " + count(pipeline) + " at a time" : "");
+    }
     return count(requests) +
            (at_a_time == requests ? " at once, " : ", " + count(at_a_time) + " at a time, ") +
            (delay.count() == 0 ? "no" : std::to_string(delay.count()) + " ms") + " delay";
@@ -33,6 +38,12 @@ inline std::vector<Workload> standard_workloads(bool quick) {
   return {{"burst", 4000 / scale, 4000 / scale, delay},
           {"held", 15000 / scale, 15000 / scale, 2 * delay},
           {"churn", 20000 / scale, 64, {}}};
+}
+
+/// The two workloads of the key-value servers, likewise.
+inline std::vector<Workload> kv_workloads(bool quick) {
+  const std::size_t scale = quick ? 50 : 1;
+  return {{"kv", 100'000 / scale, 50, {}, 1}, {"kv-pipelined", 1'000'000 / scale, 50, {}, 16}};
 }
 
 /// `workload`, cut down if need be for processes that may open `descriptors` files each.
