@@ -124,8 +124,12 @@ class BesideRedis(unittest.TestCase):
             command("SET", "k", "0123\r\n6789") + b'ECHO "a\\x41"\r\n*0\r\n' + command("GET", "k")
         )
         for at in range(1, len(data)):
+
+            def in_two(_size: int, at: int = at) -> list[int]:
+                return [at]
+
             with self.subTest(at=at):
-                self.compare(alone(data), lambda _size, at=at: [at])
+                self.compare(alone(data), in_two)
 
     def test_random_commands(self) -> None:
         for seed in range(SEEDS * 4):
