@@ -8,7 +8,6 @@
 #include <string>
 
 #include "step04_executor/async.h"
-#include "step04_executor/demo/noisy.h"
 #include "step04_executor/executor.h"
 #include "step04_executor/sleep.h"
 #include "step04_executor/timeout.h"
@@ -19,9 +18,20 @@ namespace rt::scenes {
 
 using namespace std::chrono_literals;
 
+/// A local that says when it is destroyed.
+class Farewell {
+ public:
+  explicit Farewell(const char* name) : name_(name) {}
+  Farewell(const Farewell&) = delete;
+  ~Farewell() { std::printf("  %s is destroyed\n", name_); }
+
+ private:
+  const char* name_;
+};
+
 /// Takes `delay` to fetch a page, which it writes into its parent's string.
 inline Async<IoResult<Unit>> fetch_page(const char* name, Duration delay, std::string& page) {
-  const Noisy child(name);
+  const Farewell child(name);
   co_await sleep(delay);
   page = "a page";
   std::printf("  %s has its page\n", name);
@@ -29,7 +39,7 @@ inline Async<IoResult<Unit>> fetch_page(const char* name, Duration delay, std::s
 }
 
 inline Async<> fan_out_as_tasks() {
-  const Noisy frame("the parent's frame");
+  const Farewell frame("the parent's frame");
   std::array<std::string, 2> pages;
   auto quick = spawn(fetch_page("the quick child", 20ms, pages[0]), "quick");
   auto slow = spawn(fetch_page("the slow child", 1h, pages[1]), "slow");
@@ -39,7 +49,7 @@ inline Async<> fan_out_as_tasks() {
 }
 
 inline Async<> fan_out_in_a_group() {
-  const Noisy frame("the parent's frame");
+  const Farewell frame("the parent's frame");
   std::array<std::string, 2> pages;
   TaskGroup<Error> group;
   group.spawn(fetch_page("the quick child", 20ms, pages[0]));
@@ -62,7 +72,7 @@ inline void parent_cancelled() {
 }
 
 inline Async<IoResult<Unit>> miss_page(const char* name, Duration delay) {
-  const Noisy child(name);
+  const Farewell child(name);
   co_await sleep(delay);
   std::printf("  %s fails\n", name);
   co_return failure("no such page");

@@ -2,21 +2,31 @@
 #ifndef STEP06_COORDINATION_DEMO_HALF_A_MESSAGE_H_
 #define STEP06_COORDINATION_DEMO_HALF_A_MESSAGE_H_
 
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <chrono>
 #include <cstddef>
 #include <cstdio>
+#include <expected>
+#include <memory>
 #include <optional>
 #include <string>
-#include <utility>
+#include <system_error>
 #include <variant>
 
+#include "step04_executor/executor.h"
 #include "step04_executor/sleep.h"
-#include "step05_server/demo/scaffolding.h"
+#include "step05_server/reactor.h"
 #include "step05_server/sender.h"
 #include "step06_coordination/buf_reader.h"
 #include "step06_coordination/select.h"
 #include "trace/hook.h"
 
 namespace rt::scenes {
+
+using namespace std::chrono_literals;
 
 /// Right for as long as every `read_line` is awaited to its end.
 class HastyReader {
@@ -27,8 +37,9 @@ class HastyReader {
     std::string line;
     while (line.size() < limit) {
       if (input_.buffered().empty()) {
-        const std::size_t count = co_await must(input_.fill());
-        if (count == 0) co_return std::nullopt;
+        const IoResult<std::size_t> count = co_await input_.fill();
+        if (!count) co_return std::unexpected(count.error());
+        if (*count == 0) co_return std::nullopt;
       }
       const char byte = input_.buffered().front();
       input_.consume(1);
@@ -53,26 +64,32 @@ Async<> obey_lines(TcpStream stream) {
       trace::note("chores");
       continue;
     }
-    const std::optional<std::string> line = must(std::get<0>(first));
+    const std::optional<std::string> line = std::get<0>(first).value();
     if (!line) co_return;
     std::printf("The server obeys: \"%s\"\n", line->c_str());
   }
 }
 
 /// A network may hold up any part of a message.
-inline Async<> give_orders(TcpStream stream) {
-  co_await must(TcpSender(stream, "tidy up\ndo not "));
+inline Async<IoResult<Unit>> give_orders(TcpStream stream) {
+  IoResult<Unit> sent = co_await TcpSender(stream, "tidy up\ndo not ");
   co_await sleep(120ms);
-  co_await must(TcpSender(stream, "delete the backups\n"));
+  if (sent) sent = co_await TcpSender(stream, "delete the backups\n");
+  co_return sent;
 }
 
 template <class Reader>
 void orders_through() {
-  auto [near, far] = connected_pair();
-  SceneExecutor executor;
-  executor.spawn(obey_lines<Reader>(std::move(far)), "server");
-  executor.spawn(give_orders(std::move(near)), "client");
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends.data()) < 0) {
+    throw std::system_error(errno, std::system_category(), "socketpair");
+  }
+  Executor executor(std::make_shared<Reactor>());
+  auto server = executor.spawn(obey_lines<Reader>(TcpStream(Socket(ends[0]))), "server");
+  auto client = executor.spawn(give_orders(TcpStream(Socket(ends[1]))), "client");
   executor.run();
+  server.wait();
+  client.wait().value();
 }
 
 inline void half_a_line() { orders_through<HastyReader>(); }

@@ -168,6 +168,7 @@ void expect_error(Waiting& wait, int number) {
   kit::expect_equal(ending.error().value(), number, "the error", kErrorKeptBack);
 }
 
+// This suite comes first: a group that spawns tasks would only throw where there is no executor.
 TEST(TaskGroupInATask, ATimeoutLeavesNoChildBehind) {
   for (const Duration limit : {15ms, 5ms, 25ms}) {
     World world;
