@@ -43,10 +43,10 @@ namespace rt {
 
 /// One future's place. The mutex of the queue's owner guards it.
 struct WaitNode {
-  enum class State : std::uint8_t {
+  enum class State : std::uint16_t {
     kOut,     ///< In no queue, and owed nothing.
     kQueued,  ///< In the queue.
-    kChosen,  ///< Out of it, with a turn that it must use or pass on.
+    kChosen,  ///< Out of it, because its turn has come.
   };
 
   State state = State::kOut;

@@ -101,9 +101,12 @@ TEST(Semaphore, HandsAPermitToTheWaiter) {
   scene.give_back();
   a.expect_woken("a permit has come back");
   kit::expect(!scene.try_acquire(), kOvertaken, "try_acquire took the permit that A waited for.");
-  scene.task("B").expect_waiting("A has waited longer for the only permit", kOvertaken);
+  Task& b = scene.task("B");
+  b.expect_waiting("A has waited longer for the only permit", kOvertaken);
   a.expect_done("a permit has come back");
   scene.expect_free(0);
+  finish(a);
+  b.expect_turn("the permit has come back again");
 }
 
 TEST(Semaphore, WakesTheLatestWaker) {
@@ -124,6 +127,7 @@ TEST(Semaphore, WakesTwoTasksOnOneFuture) {
   scene.give_back();
   kit::expect(earlier.wakes() > 0, kit::kLostWake,
               "Waker 1 was never woken. It may be another task's: Waiters keeps both.");
+  a.expect_turn("a permit has come back");
 }
 
 TEST(Semaphore, ServesInTheOrderOfTheFirstPolls) {
@@ -317,6 +321,23 @@ TEST(Semaphore, MayBeDestroyedByTheTaskThatItWakes) {
   }
 }
 
+TEST(Semaphore, LetsNoNewcomerInDuringAHandOver) {
+  for (const bool passed_on : {false, true}) {
+    kit::explore([&] {
+      Scene scene(1);
+      Task& a = passed_on ? scene.waiter("A") : scene.task("A");
+      Task& b = scene.waiter("B");
+      if (passed_on) scene.give_back();
+      const auto push_in = [&] {
+        kit::expect(!scene.try_acquire(), kOvertaken, "try_acquire took the permit that was B's.");
+      };
+      kit::together({{"the giver", [&] { passed_on ? a.cancel() : scene.give_back(); }},
+                     {"the newcomer", push_in}});
+      b.expect_turn("it is first in line");
+    });
+  }
+}
+
 TEST(Semaphore, HearsOfAPermitThatComesBackDuringAPoll) {
   for (const bool again : {false, true}) {
     kit::explore([&] {
@@ -342,23 +363,6 @@ TEST(Semaphore, GivesTheLastPermitToOneOfTwo) {
     finish(a.output ? a : b);
     loser.expect_turn("the permit has come back");
   });
-}
-
-TEST(Semaphore, LetsNoNewcomerInDuringAHandOver) {
-  for (const bool passed_on : {false, true}) {
-    kit::explore([&] {
-      Scene scene(1);
-      Task& a = passed_on ? scene.waiter("A") : scene.task("A");
-      Task& b = scene.waiter("B");
-      if (passed_on) scene.give_back();
-      const auto push_in = [&] {
-        kit::expect(!scene.try_acquire(), kOvertaken, "try_acquire took the permit that was B's.");
-      };
-      kit::together({{"the giver", [&] { passed_on ? a.cancel() : scene.give_back(); }},
-                     {"the newcomer", push_in}});
-      b.expect_turn("it is first in line");
-    });
-  }
 }
 
 TEST(Semaphore, TakesTwoPermitsBackAtOnce) {
