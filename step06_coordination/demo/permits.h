@@ -14,7 +14,7 @@
 namespace rt::scenes {
 
 /// Goes in `visits` times, and stays for one turn of the executor.
-inline Async<> visitor(const char *name, Semaphore &room, int visits) {
+inline Async<> visitor(const char* name, Semaphore& room, int visits) {
   for (int visit = 0; visit < visits; ++visit) {
     std::printf("%s asks\n", name);
     const Semaphore::Permit permit = co_await room.acquire();
@@ -28,12 +28,11 @@ inline void two_at_a_time() {
   Semaphore room(2);
   Executor executor;
   executor.spawn(visitor("A", room, 2), "A");
-  for (const char *name : {"B", "C", "D"})
-    executor.spawn(visitor(name, room, 1), name);
+  for (const char* name : {"B", "C", "D"}) executor.spawn(visitor(name, room, 1), name);
   executor.run();
 }
 
-inline Async<> doorman(Semaphore &room) {
+inline Async<> doorman(Semaphore& room) {
   std::optional<Semaphore::Permit> permit = room.try_acquire();
   JoinHandle<Unit> a = spawn(visitor("A", room, 1), "A");
   JoinHandle<Unit> b = spawn(visitor("B", room, 1), "B");
@@ -52,6 +51,6 @@ inline void turn_passed_on() {
   Executor().block_on(doorman(room), "doorman");
 }
 
-} // namespace rt::scenes
+}  // namespace rt::scenes
 
-#endif // STEP06_COORDINATION_DEMO_PERMITS_H_
+#endif  // STEP06_COORDINATION_DEMO_PERMITS_H_

@@ -15,13 +15,13 @@
 
 namespace rt::scenes {
 
-inline Async<> deposit(int &balance) {
+inline Async<> deposit(int& balance) {
   const int before = balance;
-  co_await yield_now(); // Stands for a call to the bank.
+  co_await yield_now();  // Stands for a call to the bank.
   balance = before + 10;
 }
 
-inline Async<> locked_deposit(AsyncMutex<int> &account) {
+inline Async<> locked_deposit(AsyncMutex<int>& account) {
   const AsyncMutex<int>::Guard balance = co_await account.lock();
   co_await deposit(*balance);
 }
@@ -30,27 +30,24 @@ inline void lock_across_await() {
   int balance = 0;
   AsyncMutex<int> account(0);
   Executor executor;
-  for (const char *name : {"A", "B", "C"})
-    executor.spawn(deposit(balance), name);
+  for (const char* name : {"A", "B", "C"}) executor.spawn(deposit(balance), name);
   executor.run();
   std::printf("Three deposits with no lock: %d\n", balance);
 
-  for (const char *name : {"D", "E", "F"})
-    executor.spawn(locked_deposit(account), name);
+  for (const char* name : {"D", "E", "F"}) executor.spawn(locked_deposit(account), name);
   executor.run();
   std::printf("Three deposits with a lock:  %d\n", *account.try_lock().value());
 }
 
-inline Async<> await_bell(const char *name, Notify &bell) {
+inline Async<> await_bell(const char* name, Notify& bell) {
   co_await bell.notified();
   std::printf("  %s hears\n", name);
 }
 
-inline Async<> bell_ringer(Notify &bell) {
+inline Async<> bell_ringer(Notify& bell) {
   std::puts("notify_all, and then A, B and C come");
   bell.notify_all();
-  for (const char *name : {"A", "B", "C"})
-    spawn(await_bell(name, bell), name);
+  for (const char* name : {"A", "B", "C"}) spawn(await_bell(name, bell), name);
   co_await yield_now();
 
   std::puts("notify_one");
@@ -64,8 +61,7 @@ inline Async<> bell_ringer(Notify &bell) {
   std::puts("notify_one twice, and then D and E come");
   bell.notify_one();
   bell.notify_one();
-  for (const char *name : {"D", "E"})
-    spawn(await_bell(name, bell), name);
+  for (const char* name : {"D", "E"}) spawn(await_bell(name, bell), name);
   co_await yield_now();
 }
 
@@ -74,12 +70,10 @@ inline void one_and_all() {
   Executor().block_on(bell_ringer(bell), "ringer");
 }
 
-inline Async<> baker(const char *name, Notify &order,
-                     CancellationToken closing) {
+inline Async<> baker(const char* name, Notify& order, CancellationToken closing) {
   while (true) {
     const auto first = co_await select(closing.cancelled(), order.notified());
-    if (first.index() == 0)
-      break;
+    if (first.index() == 0) break;
     std::printf("  %s puts a loaf in\n", name);
     co_await yield_now();
     std::printf("  %s takes it out\n", name);
@@ -87,11 +81,10 @@ inline Async<> baker(const char *name, Notify &order,
   std::printf("  %s goes home\n", name);
 }
 
-inline Async<> bakery(Notify &order) {
+inline Async<> bakery(Notify& order) {
   const CancellationToken closing;
   JoinHandle<Unit> a = spawn(baker("A", order, closing), "A");
-  for (const char *name : {"B", "C"})
-    spawn(baker(name, order, closing), name);
+  for (const char* name : {"B", "C"}) spawn(baker(name, order, closing), name);
   co_await yield_now();
 
   std::puts("Two orders");
@@ -111,6 +104,6 @@ inline void asked_to_stop() {
   executor.run();
 }
 
-} // namespace rt::scenes
+}  // namespace rt::scenes
 
-#endif // STEP06_COORDINATION_DEMO_TELLING_H_
+#endif  // STEP06_COORDINATION_DEMO_TELLING_H_
