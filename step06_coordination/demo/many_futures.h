@@ -15,7 +15,6 @@
 #include "step02_future/traced.h"
 #include "step03_combinators/join.h"
 #include "step04_executor/async.h"
-#include "step04_executor/demo/noisy.h"
 #include "step04_executor/executor.h"
 #include "step04_executor/sleep.h"
 #include "step06_coordination/try_join.h"
@@ -64,16 +63,21 @@ inline Async<> by_set(Kitchen& kitchen) {
   while (dishes.size() > 0) co_await next(dishes);
 }
 
+struct Connection {
+  ~Connection() { std::printf("The connection for the %s is closed\n", purpose); }
+  const char* purpose;
+};
+
 using Quote = Result<int, std::string>;
 
 inline Async<Quote> price() {
-  const Noisy connection("the price's connection");
+  const Connection connection{"price"};
   co_await sleep(1h);
   co_return 30;
 }
 
 inline Async<Quote> postage() {
-  const Noisy connection("the postage's connection");
+  const Connection connection{"postage"};
   co_await sleep(50ms);
   co_return std::unexpected("no delivery there");
 }

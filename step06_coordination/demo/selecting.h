@@ -2,10 +2,11 @@
 #ifndef STEP06_COORDINATION_DEMO_SELECTING_H_
 #define STEP06_COORDINATION_DEMO_SELECTING_H_
 
+#include <array>
 #include <chrono>
+#include <cstddef>
 #include <cstdio>
 #include <optional>
-#include <string>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -47,19 +48,20 @@ inline Async<> clerk(AsyncReceiver<int> orders) {
   std::puts("Closed");
 }
 
-/// Two streams that always have an item, and who wins each of 40 rounds.
+/// Each stream always has an item, which is its own number.
 inline Async<> two_busy_streams() {
-  auto left = iter(std::vector(80, 'L'));
-  auto right = iter(std::vector(80, 'r'));
-  std::string by_race;
-  std::string by_select;
-  for (int round = 0; round < 40; ++round) {
-    const std::optional<char> raced = co_await race(next(left), next(right));
-    by_race += *raced;
+  auto left = iter(std::vector<std::size_t>(2000, 0));
+  auto right = iter(std::vector<std::size_t>(2000, 1));
+  std::array<int, 2> race_wins{};
+  std::array<int, 2> select_wins{};
+  for (int round = 0; round < 1000; ++round) {
+    const auto raced = co_await race(next(left), next(right));
+    ++race_wins[*raced];
     const auto selected = co_await select(next(left), next(right));
-    by_select += selected.index() == 0 ? *std::get<0>(selected) : *std::get<1>(selected);
+    ++select_wins[selected.index()];
   }
-  std::printf("race:   %s\nselect: %s\n", by_race.c_str(), by_select.c_str());
+  std::printf("race:   left %d, right %d\n", race_wins[0], race_wins[1]);
+  std::printf("select: left %d, right %d\n", select_wins[0], select_wins[1]);
 }
 
 }  // namespace selecting
