@@ -72,9 +72,10 @@ Async<> obey_lines(TcpStream stream) {
 
 /// A network may hold up any part of a message.
 inline Async<IoResult<Unit>> give_orders(TcpStream stream) {
-  IoResult<Unit> sent = co_await TcpSender(stream, "tidy up\ndo not ");
+  IoResult<Unit> begun = co_await TcpSender(stream, "do not ");
+  if (!begun) co_return begun;
   co_await sleep(120ms);
-  if (sent) sent = co_await TcpSender(stream, "delete the backups\n");
+  IoResult<Unit> sent = co_await TcpSender(stream, "delete the backups\ntidy up\n");
   co_return sent;
 }
 
