@@ -95,7 +95,8 @@ class BufReader {
   static std::unexpected<Error> ended_early() { return failure("the stream ended in a message"); }
 
   Poll<IoResult<std::size_t>> poll_fill(Context& cx) {
-    bytes_.erase(0, std::exchange(consumed_, 0));
+    // Only once half is consumed, or a long backlog would be shifted at every read.
+    if (consumed_ >= buffered().size()) bytes_.erase(0, std::exchange(consumed_, 0));
     // One large message must not make an idle connection large.
     if (bytes_.size() < kReadBytes && bytes_.capacity() > 4 * kReadBytes) bytes_.shrink_to_fit();
     std::array<char, kReadBytes> piece;
