@@ -15,6 +15,7 @@
 #include "step05_server/descriptors.h"
 #include "step05_server/reactor.h"
 #include "step06_coordination/kv/server.h"
+#include "step06_coordination/kv/short_reads.h"
 #include "step06_coordination/signals.h"
 #include "tools/cli/flags.h"
 
@@ -101,6 +102,7 @@ void serve(Options options) {
   }
   std::fflush(stdout);
 
+  rt::kv::ShortReads short_reads;
   rt::kv::Server server(options.limits);
   rt::Executor executor(reactor);
   executor.spawn(stop_at_signal(std::move(signals), server), "signals");

@@ -78,9 +78,9 @@ class Commands {
   }
 
   void get(Words arguments) {
-    const Store::Entry* const entry = store_.find(arguments[0], now_);
+    const Entry* const entry = store_.find(arguments[0], now_);
     if (entry == nullptr) return reply_.null();
-    reply_.string(entry->value);
+    reply_.string(entry->value());
   }
 
   void set(Words arguments) {
@@ -106,11 +106,11 @@ class Commands {
   }
 
   void incr(Words arguments) {
-    const Store::Entry* const entry = store_.find(arguments[0], now_);
-    const std::optional<std::int64_t> old = entry != nullptr ? to_integer(entry->value) : 0;
+    const Entry* const entry = store_.find(arguments[0], now_);
+    const std::optional<std::int64_t> old = entry != nullptr ? to_integer(entry->value()) : 0;
     if (!old) return reply_.error("the value is not an integer");
     if (*old == INT64_MAX) return reply_.error("the value would overflow");
-    const std::optional<Date> expiry = entry != nullptr ? entry->expiry : std::nullopt;
+    const std::optional<Date> expiry = entry != nullptr ? entry->expiry() : std::nullopt;
     store_.set(arguments[0], std::to_string(*old + 1), expiry);
     reply_.integer(*old + 1);
   }
@@ -121,8 +121,8 @@ class Commands {
     if (!expiry) return reply_.error("invalid expire time");
     const std::optional<ExpireOptions> options = ExpireOptions::parse(arguments.subspan(2));
     if (!options) return reply_.error("EXPIRE takes NX, or else XX and one of GT and LT");
-    const Store::Entry* const entry = store_.find(key, now_);
-    if (entry == nullptr || !options->allow(entry->expiry, *expiry)) return reply_.integer(0);
+    const Entry* const entry = store_.find(key, now_);
+    if (entry == nullptr || !options->allow(entry->expiry(), *expiry)) return reply_.integer(0);
     if (*expiry > now_) {
       store_.expire(key, *expiry);
       store_.sweep(now_, 2);
@@ -134,10 +134,10 @@ class Commands {
 
   template <std::int64_t kUnitMs>
   void time_left(Words arguments) {
-    const Store::Entry* const entry = store_.find(arguments[0], now_);
+    const Entry* const entry = store_.find(arguments[0], now_);
     if (entry == nullptr) return reply_.integer(-2);
-    if (!entry->expiry) return reply_.integer(-1);
-    reply_.integer((*entry->expiry - now_ + kUnitMs / 2) / kUnitMs);
+    if (!entry->expiry()) return reply_.integer(-1);
+    reply_.integer((*entry->expiry() - now_ + kUnitMs / 2) / kUnitMs);
   }
 
   void echo(Words arguments) { reply_.string(arguments[0]); }

@@ -19,6 +19,7 @@
 #include "step06_coordination/kv/mailbox.h"
 #include "step06_coordination/kv/parser.h"
 #include "step06_coordination/kv/shared.h"
+#include "step06_coordination/kv/watch.h"
 #include "step06_coordination/select.h"
 
 namespace rt::kv {
@@ -35,7 +36,7 @@ class Connection {
 
   /// Ends when the kernel has the last reply, or the client has gone or been given up.
   Async<> run() {
-    const auto first = co_await select(converse(), shared_.stop.cancelled(), mailbox_.overflowed());
+    const auto first = co_await select(converse(), Watch(shared_.stop), Watch(mailbox_.overflow()));
     if (first.index() == 1) co_await answer_what_has_arrived();
     if (first.index() == 2) co_await drop_subscriber();
   }
@@ -47,6 +48,7 @@ class Connection {
   Async<> converse() {
     while (true) {
       const Next next = run_batch();
+      if (shared_.store.has_expiries()) shared_.expiring.notify_one();
       auto sending = poll_fn([this](Context& cx) { return poll_send(cx); });
       const bool sent = co_await sending;
       if (!sent || next == Next::kEnd) co_return;
@@ -54,6 +56,9 @@ class Connection {
         co_await yield_now();
       } else if (stopping_ || stream_.input() == Input::kEnded) {
         co_return;
+      } else if (subscriptions_.count() == 0) {
+        const IoResult<std::size_t> count = co_await reader_.fill();
+        if (!count) co_return;
       } else {
         const auto first = co_await select(reader_.fill(), mailbox_.next());
         if (first.index() == 0 && !std::get<0>(first)) co_return;

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "step02_future/noop_waker.h"
-#include "step04_executor/async.h"
 #include "step06_coordination/buf_writer.h"
 #include "step06_coordination/cancellation_token.h"
 #include "step06_coordination/kv/reply.h"
@@ -44,8 +43,8 @@ class Mailbox {
     return true;
   }
 
-  /// Ready once a letter has been refused.
-  Async<> overflowed() const { return overflow_.cancelled(); }
+  /// Cancelled once a letter has been refused.
+  const CancellationToken& overflow() const { return overflow_; }
 
   /// A future of the next letter, which must go to `deliver`. Cancelled, it loses nothing.
   auto next() { return receiver_.recv(); }

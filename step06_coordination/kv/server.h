@@ -22,6 +22,7 @@
 #include "step06_coordination/kv/backlog.h"
 #include "step06_coordination/kv/connection.h"
 #include "step06_coordination/kv/shared.h"
+#include "step06_coordination/kv/watch.h"
 #include "step06_coordination/no_delay.h"
 #include "step06_coordination/select.h"
 #include "step06_coordination/semaphore.h"
@@ -44,7 +45,7 @@ class Server {
     TaskGroup<Error> group;
     group.spawn(admit_clients(std::move(listener), group, calendar));
     group.spawn(sweep_until_stop(calendar));
-    co_await select(group.wait(), shared_.stop.cancelled());
+    co_await select(group.wait(), Watch(shared_.stop));
     // The children have heard the token too. Those that outstay the grace go with the group.
     const auto in_time = co_await timeout(shared_.limits.grace, group.wait());
     co_return in_time.has_value();
@@ -82,15 +83,17 @@ class Server {
 
   Child serve(TcpStream stream, const Calendar& calendar) {
     try {
+      Duration patience = kPause;  // One that is refused must soon give its descriptor back.
       if (const std::optional<Semaphore::Permit> seat = seats_.try_acquire()) {
         static_cast<void>(set_no_delay(stream));  // Without it the client is only slower.
         Connection connection(stream, shared_, calendar);
         co_await connection.run();
+        patience = shared_.limits.grace;
       } else {
         TcpSender refusal(stream, "-ERR max number of clients reached\r\n");
         co_await refusal;
       }
-      co_await timeout(shared_.limits.grace, hang_up(stream));
+      co_await timeout(patience, hang_up(stream));
     } catch (const std::bad_alloc&) {  // It costs this one connection.
     }
     co_return Unit{};
@@ -112,10 +115,13 @@ class Server {
   }
 
   Async<> sweep(const Calendar& calendar) {
-    Interval interval(kSweepPeriod);
     while (true) {
-      co_await interval.tick();
-      while (shared_.store.sweep(calendar.now(), kSweepKeys)) co_await yield_now();
+      co_await shared_.expiring.notified();  // With nothing to expire, no timer is set.
+      Interval interval(kSweepPeriod);
+      while (shared_.store.has_expiries()) {
+        co_await interval.tick();
+        while (shared_.store.sweep(calendar.now(), kSweepKeys)) co_await yield_now();
+      }
     }
   }
 

@@ -6,6 +6,7 @@
 #include "step06_coordination/kv/limits.h"
 #include "step06_coordination/kv/pubsub.h"
 #include "step06_coordination/kv/store.h"
+#include "step06_coordination/notify.h"
 
 namespace rt::kv {
 
@@ -13,6 +14,7 @@ struct Shared {
   Limits limits;
   Store store;
   Audiences audiences;
+  Notify expiring;         ///< Tells the sweeper that some key has an expiry.
   CancellationToken stop;  ///< The only part that another thread may use.
 };
 
