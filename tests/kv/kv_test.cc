@@ -1,0 +1,257 @@
+// What can't be seen from outside the key-value server, or only by waiting.
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <random>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "step04_executor/executor.h"
+#include "step05_server/reactor.h"
+#include "step06_coordination/kv/server.h"
+#include "step06_coordination/kv/short_reads.h"
+#include "tests/kit/allocations.h"
+#include "tests/kit/check.h"
+#include "tests/kit/scripted_network.h"
+#include "tests/kit/virtual_driver.h"
+
+namespace rt::kv {
+namespace {
+
+using namespace std::chrono_literals;
+using kit::ScriptedSocket;
+
+std::string repeat(std::string_view text, int times) {
+  std::string all;
+  for (int i = 0; i < times; ++i) all += text;
+  return all;
+}
+
+/// A server on scripted sockets. It runs only inside `pass` and `turn`.
+struct Stage {
+  explicit Stage(const Limits& limits = {}) : server(limits) {
+    executor.spawn_detached(server.run(TcpListener(Socket(listener.fd()), 1)),
+                            [this](const Outcome<bool>& outcome) { in_time = outcome && *outcome; });
+  }
+
+  ScriptedSocket& connect(std::string_view bytes) {
+    ScriptedSocket& socket = network.open("client " + std::to_string(network.sockets().size()));
+    socket.arrive(bytes);
+    listener.queue(socket);
+    return socket;
+  }
+
+  void pass(Duration time) { executor.block_on(sleep(time)); }
+  void turn() { pass(0ms); }
+
+  kit::ScriptedNetwork network;
+  ScriptedSocket& listener = network.open("the listener");
+  kit::VirtualClock clock;
+  std::shared_ptr<kit::VirtualDriver> driver = std::make_shared<kit::VirtualDriver>(clock);
+  std::optional<bool> in_time;
+  Server server;
+  Executor executor{network.driver(driver), clock};
+};
+
+TEST(Store, AgreesWithAMapThroughGrowthAndErasure) {
+  Store store;
+  std::map<std::string, std::pair<std::string, Date>> model;
+  std::minstd_rand random(6);
+  for (Date now = 0; now < 20'000; ++now) {
+    const std::string key = std::to_string(random() % 400);
+    const bool there = model.contains(key) && model[key].second >= now;
+    const Entry* const entry = store.find(key, now);
+    ASSERT_EQ(entry != nullptr, there);
+    ASSERT_TRUE(!there || entry->value() == model[key].first);
+    const Date expiry = now + static_cast<Date>(random() % 1000);
+    if (random() % 3 == 0) {
+      ASSERT_EQ(store.remove(key, now), there);
+      model.erase(key);
+    } else if (there && random() % 2 == 0) {
+      store.expire(key, model[key].second = expiry);
+    } else {
+      model[key] = {std::to_string(now), expiry};
+      store.set(key, model[key].first, expiry);
+    }
+    store.sweep(now, random() % 2);
+  }
+  EXPECT_FALSE(store.sweep(kLastDate, 400));
+  EXPECT_EQ(store.size(), 0);
+}
+
+TEST(Expiry, IsExactToTheMillisecond) {
+  Stage stage;
+  ScriptedSocket& client = stage.connect("SET k 1 PX 2000\n");
+  for (const auto& [time, commands] :
+       {std::pair(500ms, "INCR k\nTTL k\n"), std::pair(1ms, "TTL k\n"),
+        std::pair(1499ms, "PTTL k\n"), std::pair(1ms, "PTTL k\n")}) {
+    stage.pass(time);
+    client.arrive(commands);
+  }
+  stage.pass(1ms);
+  EXPECT_EQ(client.written(), "+OK\r\n:2\r\n:2\r\n:1\r\n:0\r\n:-2\r\n");
+}
+
+TEST(Expiry, FreesKeysUnaskedAndInBatches) {
+  Stage stage;
+  std::string commands = "SET stays v\n";
+  for (int i = 0; i < 2500; ++i) commands += "SET " + std::to_string(i) + " v PX 50\n";
+  ScriptedSocket& client = stage.connect(commands);
+  stage.pass(Server::kSweepPeriod - 1ms);
+  std::vector<std::size_t> sizes{stage.server.store().size()};
+  stage.clock.advance(1ms);
+  for (int i = 0; i < 8; ++i) {
+    stage.turn();
+    if (stage.server.store().size() != sizes.back()) sizes.push_back(stage.server.store().size());
+  }
+  EXPECT_EQ(sizes, (std::vector<std::size_t>{2501, 1501, 501, 1}));
+
+  const int sleeps = stage.driver->sleeps();
+  stage.pass(1h);
+  EXPECT_EQ(stage.driver->sleeps(), sleeps + 1) << "With nothing to expire, it should sleep";
+
+  client.arrive("EXPIRE stays 1\n");
+  stage.pass(1s + 2 * Server::kSweepPeriod);
+  EXPECT_EQ(stage.server.store().size(), 0);
+}
+
+TEST(Memory, AClaimedLengthTakesNone) {
+  Stage stage;
+  ScriptedSocket& client = stage.connect("*1048576\r\n$3\r\nSET\r\n$67108864\r\nabc");
+  const kit::MemoryBudget budget(64 << 10, kit::kWrongResult, "After a claim of 64 MiB");
+  stage.pass(1ms);
+  EXPECT_EQ(client.unread(), 0);
+  EXPECT_FALSE(client.write_shut());
+}
+
+TEST(Batches, CostOneWriteAndNoAllocationForEachCommand) {
+  Stage stage;
+  const std::string batch = repeat("*2\r\n$3\r\nGET\r\n$20\r\na-key-past-any-short\r\n", 200);
+  ScriptedSocket& client = stage.connect("SET a-key-past-any-short v\n");
+  stage.pass(1ms);
+  client.arrive(batch);
+  const std::size_t before = kit::allocations;
+  stage.pass(1ms);
+  EXPECT_LT(kit::allocations - before, 200);  // The kit's own log takes most of them.
+  EXPECT_EQ(client.calls(ScriptedSocket::Side::kWrite), 2);
+  EXPECT_EQ(client.written(), "+OK\r\n" + repeat("$1\r\nv\r\n", 200));
+}
+
+TEST(Batches, LetAnotherClientIn) {
+  Stage stage;
+  ScriptedSocket& flood = stage.connect(repeat("INCR n\n", 2000));
+  const ScriptedSocket& other = stage.connect("GET n\n");
+  stage.pass(1ms);
+  EXPECT_EQ(other.written(), "$3\r\n" + std::to_string(Connection::kBatchCommands) + "\r\n");
+  EXPECT_TRUE(flood.written().ends_with(":2000\r\n"));
+}
+
+TEST(Limits, AClientThatDoesNotReadIsReadOnlySoFar) {
+  Stage stage({.command_bytes = 20'000});
+  ScriptedSocket& client = stage.connect(repeat("PING\n", 20'000));
+  client.set_room(0);
+  stage.pass(1h);
+  EXPECT_LE(client.unread(), 100'000 - 20'000);
+  EXPECT_GE(client.unread(), 100'000 - 20'000 - 2 * kReadBytes);
+  client.set_room(ScriptedSocket::kEndless);
+  stage.pass(1ms);
+  EXPECT_EQ(client.written(), repeat("+PONG\r\n", 20'000));
+}
+
+TEST(Limits, ASubscriberThatDoesNotReadIsDroppedAfterTheGrace) {
+  Stage stage({.queued_bytes = 1000, .grace = 1s});
+  ScriptedSocket& deaf = stage.connect("SUBSCRIBE c\n");
+  deaf.set_room(0);
+  // Its confirmation takes 30 bytes, and each message counts as 130.
+  const ScriptedSocket& publisher = stage.connect(repeat("PUBLISH c m\n", 9));
+  stage.pass(999ms);
+  EXPECT_EQ(publisher.written(), repeat(":1\r\n", 7) + repeat(":0\r\n", 2));
+  EXPECT_FALSE(deaf.write_shut());
+  stage.pass(2ms);
+  EXPECT_TRUE(deaf.write_shut());
+}
+
+TEST(Limits, ASubscriberThatReadsKeepsUpWithManyPublishers) {
+  Stage stage({.queued_bytes = 8 * Connection::kBatchCommands * 130});
+  const ScriptedSocket& subscriber = stage.connect("SUBSCRIBE c\n");
+  for (int i = 0; i < 4; ++i) stage.connect(repeat("PUBLISH c m\n", 2000));
+  stage.pass(1ms);
+  EXPECT_TRUE(subscriber.written().ends_with(
+      ":1\r\n" + repeat("*3\r\n$7\r\nmessage\r\n$1\r\nc\r\n$1\r\nm\r\n", 8000)));
+}
+
+TEST(Limits, ARefusedClientSoonGivesItsDescriptorBack) {
+  Stage stage({.clients = 1});
+  ScriptedSocket& first = stage.connect("PING\n");
+  const ScriptedSocket& second = stage.connect("PING\n");
+  stage.pass(100ms);
+  EXPECT_EQ(second.written(), "-ERR max number of clients reached\r\n");
+  EXPECT_TRUE(second.closed());
+  first.reset();
+  stage.pass(1ms);
+  const ScriptedSocket& third = stage.connect("PING\n");
+  stage.pass(1ms);
+  EXPECT_EQ(third.written(), "+PONG\r\n");
+}
+
+TEST(Shutdown, FinishesTheRepliesThatAreOwed) {
+  Stage stage;
+  ScriptedSocket& slow = stage.connect(repeat("PING\n", 1000) + "ECHO half");
+  const ScriptedSocket& idle = stage.connect("PING\n");
+  slow.set_room(10);
+  stage.pass(1ms);
+  stage.server.stop();
+  stage.pass(1s);
+  EXPECT_TRUE(stage.listener.closed());
+  EXPECT_TRUE(idle.closed());
+  EXPECT_EQ(stage.in_time, std::nullopt);
+  slow.set_room(ScriptedSocket::kEndless);
+  stage.pass(100ms);
+  EXPECT_EQ(slow.written(), repeat("+PONG\r\n", 1000));
+  EXPECT_EQ(stage.in_time, true);
+}
+
+TEST(Shutdown, GivesUpAfterTheGrace) {
+  Stage stage({.grace = 2s});
+  stage.connect("SUBSCRIBE c\n").set_room(0);
+  stage.pass(1ms);
+  stage.server.stop();
+  stage.pass(1999ms);
+  EXPECT_EQ(stage.in_time, std::nullopt);
+  stage.pass(2ms);
+  EXPECT_EQ(stage.in_time, false);
+  EXPECT_EQ(stage.network.open_now(), 0);
+}
+
+/// The server can't run between the command and the end, so one event brings both.
+Async<> ping_and_end(TcpStream stream) {
+  BufReader reader(stream);
+  for (const bool last : {false, true}) {
+    TcpSender ping(stream, "PING\n");
+    co_await ping;
+    if (last) stream.shutdown_write();
+    const auto reply = co_await reader.read_line(80);
+    EXPECT_EQ(reply.value(), "+PONG");
+  }
+  const auto end = co_await reader.read_line(80);
+  EXPECT_EQ(end.value(), std::nullopt);
+}
+
+TEST(ShortReads, NoticeAnEndThatCameWithTheLastCommand) {
+  ShortReads short_reads;
+  Server server(Limits{});
+  Executor executor(std::make_shared<Reactor>());
+  TcpListener listener = TcpListener::bind(0).value();
+  TcpStream stream = executor.block_on(TcpStream::connect(listener.port())).value();
+  executor.spawn(server.run(std::move(listener)));
+  executor.block_on(ping_and_end(std::move(stream)));
+}
+
+}  // namespace
+}  // namespace rt::kv
