@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "step02_future/poll_fn.h"
+#include "step03_combinators/map.h"
 #include "step04_executor/async.h"
 #include "step04_executor/timeout.h"
 #include "step04_executor/yield_now.h"
@@ -44,6 +45,12 @@ class Connection {
  private:
   enum class Next : std::uint8_t { kWait, kYield, kEnd };
 
+  /// A future of one more read: false if that failed.
+  auto read() {
+    return reader_.fill() |
+           map([](const IoResult<std::size_t>& count) { return count.has_value(); });
+  }
+
   /// Cancelled, it loses nothing: all that it knows is in the members.
   Async<> converse() {
     while (true) {
@@ -57,10 +64,10 @@ class Connection {
       } else if (stopping_ || stream_.input() == Input::kEnded) {
         co_return;
       } else if (subscriptions_.count() == 0) {
-        const IoResult<std::size_t> count = co_await reader_.fill();
-        if (!count) co_return;
+        const bool alive = co_await read();
+        if (!alive) co_return;
       } else {
-        const auto first = co_await select(reader_.fill(), mailbox_.next());
+        const auto first = co_await select(read(), mailbox_.next());
         if (first.index() == 0 && !std::get<0>(first)) co_return;
         if (first.index() == 1) mailbox_.deliver(*std::get<1>(first));
       }
@@ -93,9 +100,9 @@ class Connection {
     if (flushed.is_ready()) return Ready{flushed.take().has_value()};
     while (!stopping_ && stream_.input() == Input::kOpen &&
            reader_.buffered().size() < shared_.limits.command_bytes) {
-      auto read = reader_.fill().poll(cx);
-      if (read.is_pending()) break;
-      if (!read.take()) return Ready{false};
+      Poll<bool> alive = read().poll(cx);
+      if (alive.is_pending()) break;
+      if (!alive.take()) return Ready{false};
       read_ahead_ = true;
     }
     return Pending{};
