@@ -103,8 +103,9 @@ class BufReader {
     auto poll = stream_->poll_read(cx, piece);
     if (poll.is_pending()) return Pending{};
     IoResult<std::size_t> count = poll.take();
-    if (count) bytes_.append(piece.data(), *count);
-    return Ready{std::move(count)};
+    if (!count) return Ready{std::unexpected(std::move(count.error()))};
+    bytes_.append(piece.data(), *count);
+    return Ready{*count};
   }
 
   TcpStream* stream_;

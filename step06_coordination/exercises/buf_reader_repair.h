@@ -1,5 +1,4 @@
 // Exercise step06/buf_reader_repair: Mend a reader that loses half a line
-// Do step06/buf_reader first: this file shows most of its answer.
 //
 // Task
 //   This reader passes every test in which lines are awaited one after another. In a `select` loop,
@@ -119,8 +118,9 @@ class BufReader {
     auto poll = stream_->poll_read(cx, piece);
     if (poll.is_pending()) return Pending{};
     IoResult<std::size_t> count = poll.take();
-    if (count) bytes_.append(piece.data(), *count);
-    return Ready{std::move(count)};
+    if (!count) return Ready{std::unexpected(std::move(count.error()))};
+    bytes_.append(piece.data(), *count);
+    return Ready{*count};
   }
 
   TcpStream* stream_;

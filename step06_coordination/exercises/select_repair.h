@@ -1,5 +1,4 @@
 // Exercise step06/select_repair: Mend a select that drops data
-// Do step06/select first: this file shows most of its answer.
 //
 // Task
 //   A loop selects between two channels. It works on a quiet day, but on a busy one some messages

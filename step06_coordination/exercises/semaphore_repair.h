@@ -1,5 +1,4 @@
 // Exercise step06/semaphore_repair: Mend a semaphore that runs dry
-// Do step06/semaphore first: this file shows most of its answer.
 //
 // Task
 //   This `Semaphore` guards a pool of ten connections. After a busy day it lets in only seven tasks

@@ -1,5 +1,4 @@
 // Exercise step06/task_group_repair: Mend a group that crashes under a timeout
-// Do step06/task_group first: this file shows most of its answer.
 //
 // Task
 //   This group is right as long as all goes well. Put its parent under a timeout, and the program
