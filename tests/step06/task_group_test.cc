@@ -113,7 +113,7 @@ Async<Ending> spawn_then_await(Group& group, Script spawned, Script awaited) {
   co_return ending;
 }
 
-Async<Ending> leave_waker(std::optional<Waker>& place) {
+inline Async<Ending> leave_waker(std::optional<Waker>& place) {
   auto for_ever = poll_fn([&place](Context& cx) -> Poll<Unit> {
     place = cx.waker();
     return Pending{};
