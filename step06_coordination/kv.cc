@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <initializer_list>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -86,7 +87,7 @@ rt::Async<> stop_at_signal(std::unique_ptr<rt::Signals> signals, const rt::kv::S
 }
 
 void serve(Options options) {
-  auto signals = std::unique_ptr<rt::Signals>(new rt::Signals{SIGINT, SIGTERM});
+  auto signals = std::make_unique<rt::Signals>(std::initializer_list{SIGINT, SIGTERM});
   std::signal(SIGINT, SIG_DFL);   // A background job inherits it ignored.
   std::signal(SIGPIPE, SIG_IGN);  // Whoever reads our output may leave.
   const auto reactor = std::make_shared<rt::Reactor>();

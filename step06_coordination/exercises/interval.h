@@ -6,7 +6,7 @@
 //
 // Contract
 //   - `tick` is Ready once `timers->now()` has reached `due_`: at once, if it already has.
-//   - Until then it sleeps, with a timer that is due at `due_`.
+//   - Until then it sleeps for the time that is left.
 //   - Ticks are due a whole number of periods after the first, however late any of them is taken.
 //   - One `tick` takes every tick that is due when it finishes, and gives their number less one.
 //   - That costs the same for a billion ticks as for one, and is exact to the nanosecond.

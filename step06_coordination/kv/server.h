@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <new>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "step04_executor/async.h"
@@ -85,7 +86,7 @@ class Server {
     try {
       Duration patience = kPause;  // One that is refused must soon give its descriptor back.
       if (const std::optional<Semaphore::Permit> seat = seats_.try_acquire()) {
-        static_cast<void>(set_no_delay(stream));  // Without it the client is only slower.
+        std::ignore = set_no_delay(stream);  // Without it the client is only slower.
         Connection connection(stream, shared_, calendar);
         co_await connection.run();
         patience = shared_.limits.grace;

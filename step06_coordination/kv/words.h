@@ -22,9 +22,8 @@ using Words = std::span<const std::string_view>;
 inline std::optional<std::int64_t> to_integer(std::string_view word) {
   if (word != "0" && (word.starts_with('0') || word.starts_with("-0"))) return std::nullopt;
   std::int64_t number = 0;
-  const char* const end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data(), end, number);
-  if (error != std::errc() || stop != end) return std::nullopt;
+  const auto [stop, error] = std::from_chars(word.begin(), word.end(), number);
+  if (error != std::errc() || stop != word.end()) return std::nullopt;
   return number;
 }
 

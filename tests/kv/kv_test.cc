@@ -36,8 +36,9 @@ std::string repeat(std::string_view text, int times) {
 /// A server on scripted sockets. It runs only inside `pass` and `turn`.
 struct Stage {
   explicit Stage(const Limits& limits = {}) : server(limits) {
-    executor.spawn_detached(server.run(TcpListener(Socket(listener.fd()), 1)),
-                            [this](const Outcome<bool>& outcome) { in_time = outcome && *outcome; });
+    executor.spawn_detached(
+        server.run(TcpListener(Socket(listener.fd()), 1)),
+        [this](const Outcome<bool>& outcome) { in_time = outcome && *outcome; });
   }
 
   ScriptedSocket& connect(std::string_view bytes) {

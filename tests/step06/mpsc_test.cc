@@ -370,15 +370,18 @@ TEST(Mpsc, HearsOfAnItemSentWhileItsWakerIsCloned) {
 TEST(Mpsc, SurvivesAMoveThatThrows) {
   Scene scene(2);
   const kit::Suspect suspect(
-      {"a mutex left locked by an exception",
-       "Hold a mutex through a lock object, which unlocks it on any way out."},
+      {"a channel left broken by an exception",
+       "Hold a mutex through a lock object, which unlocks it on any way out. An item and its "
+       "permit stay in the queue together, or leave it together."},
       "Moving an item threw, and the channel was then used again.");
+  kit::step("the next move of an item will throw");
   Item::next_move_throws = true;
   kit::expect(throws<Broken>([&] { scene.try_send(9); }), kit::kWrongResult,
               "Moving the item threw, but push did not.");
   scene.expect_empty();
   scene.send(1);
   scene.send(2);
+  kit::step("the next move of an item will throw");
   Item::next_move_throws = true;
   kit::expect(throws<Broken>([&] { scene.receive(1); }), kit::kWrongResult,
               "Moving the item threw, but poll_pop did not.");
