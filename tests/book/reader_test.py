@@ -30,6 +30,8 @@ def setUpModule() -> None:
     builder.build(project.ROOT, book)
     browser = Browser(scratch / "profile")
     unittest.addModuleCleanup(browser.close)
+    # print.html opens the print dialog by itself, and a page under one ignores clicks.
+    browser.call("Page.addScriptToEvaluateOnNewDocument", source="window.print = () => {}")
 
 
 def each(selector: str, expression: str) -> list[Any]:
@@ -174,7 +176,7 @@ class CopyTest(ReaderTest):
 
     def test_every_block_of_commands_is_for_one_terminal(self) -> None:
         # The guide's watch, a server and a container's shell hold the terminal until stopped.
-        holds = r"(-- watch|(run .*:|bazel-bin/\S*/)server(_mine)?( |$)|docker run)"
+        holds = r"(-- watch|(run .*:|bazel-bin/\S*/)(server|kv)(_mine)?( |$)|docker run)"
         copies = self.copied(book / "print.html", "pre:has(.language-sh)")
         self.assertGreater(len(copies), 50)
         for text in copies:
