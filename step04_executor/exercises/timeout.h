@@ -13,6 +13,8 @@
 //   - The poll that is Ready destroys both sides, without waiting for the destructor.
 //   - What the inner future throws passes through.
 //
+//   The check only remarks on an inner future that is kept after it has won, or thrown.
+//
 // Check
 //   ./bazelw test //tests/step04:timeout
 //

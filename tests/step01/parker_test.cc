@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -156,14 +157,32 @@ TEST(Parker, ParkForTakesATokenThatIsThere) {
   }
 }
 
+// An int of microseconds, or of milliseconds, would make 0 of the longer times.
 TEST(Parker, ParkForEndsAtAnUnpark) {
+  constexpr std::int64_t kWrap = 1LL << 32;
+  using Time = std::chrono::nanoseconds;
+  for (const Time timeout : {Time(1h), Time(kWrap * 1us), Time(kWrap * 1ms)}) {
+    explore([timeout] {
+      Parker parker;
+      const auto sleep = [&] {
+        kit::expect(park_for(parker, timeout), kGaveUpEarly,
+                    "A park_for() of an hour or more returned false, and early.");
+      };
+      together({{"the sleeper", sleep}, {"the ringer", [&] { unpark(parker); }}});
+      kit::expect(!park_for(parker, 0s), kNoToken, "park_for() left the token behind.");
+    });
+  }
+}
+
+TEST(Parker, ParkForTakesATokenWhileAnotherUnparkRuns) {
   explore([] {
     Parker parker;
-    const auto sleep = [&] {
-      kit::expect(park_for(parker, 1h), kGaveUpEarly, "park_for(1h) returned false, and early.");
+    unpark(parker);
+    const auto look = [&] {
+      kit::expect(park_for(parker, 0s), kit::kLostWake,
+                  "park_for() returned false, although the token was there.");
     };
-    together({{"the sleeper", sleep}, {"the ringer", [&] { unpark(parker); }}});
-    kit::expect(!park_for(parker, 0s), kNoToken, "park_for() left the token behind.");
+    together({{"the sleeper", look}, {"the ringer", [&] { unpark(parker); }}});
   });
 }
 

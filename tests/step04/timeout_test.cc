@@ -54,6 +54,10 @@ struct Scene {
     kit::expect(output.has_value(), kOutputLost,
                 "the timeout gave TimedOut, although its future had finished.");
     kit::expect_equal(output->value(), expected, "the output");
+    expect_won();
+  }
+
+  void expect_won() const {
     manual.expect_no_timer("the inner future has won");
     if (inner.alive()) {
       kit::remark("Destroy the inner future when it wins too: it may hold a sender or a socket.");
@@ -170,6 +174,7 @@ TEST(Timeout, KeepsAnyOutputThatItHasBeenGiven) {
   const bool has_output = scene.finish("its time is up").has_value();
   kit::expect(has_output || scene.inner.polls() < before + 2, kOutputLost,
               "the timeout polled its future until it was Ready, and still gave TimedOut.");
+  if (has_output) scene.expect_won();
 }
 
 TEST(Timeout, GivesItsFutureOnePollWithALimitOfZero) {

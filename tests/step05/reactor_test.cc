@@ -177,6 +177,24 @@ TEST(Reactor, WakesTheLatestWaker) {
   }
 }
 
+TEST(Reactor, LetsTheTaskOfOneDirectionTakeOverTheOther) {
+  for (const bool read : {true, false}) {
+    const Bench bench;
+    const SocketPair pair;
+    SocketPair::fill(pair.near);
+    const Interest taken = read ? Interest::kRead : Interest::kWrite;
+    const TestWaker older = bench.wait(pair.near, taken, "waker A");
+    const TestWaker both =
+        bench.wait(pair.near, read ? Interest::kWrite : Interest::kRead, "waker B");
+    kit::step("waker B waits in A's direction too");
+    bench.reactor->wake_when_ready(pair.near, taken, Waker::from_raw(both.raw()));
+    (read ? make_readable : make_writable)(pair);
+    bench.look();
+    kit::expect(older.wakes() == 0, kit::kOldWaker, "Waker A was woken, but B had replaced it.");
+    expect_woken(both, "its socket is ready");
+  }
+}
+
 TEST(Reactor, KeepsASocketsReaderAndWriterApart) {
   for (const bool reader_first : {true, false}) {
     for (const bool readable_first : {true, false}) {

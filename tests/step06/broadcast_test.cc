@@ -47,8 +47,12 @@ struct Item {
   Item(Item&& other) noexcept
       : number(std::exchange(other.number, 0)), cargo(std::move(other.cargo)) {}
   Item& operator=(const Item&) = default;
+  ~Item() {
+    if (number != 0 && on_next_destroy) std::exchange(on_next_destroy, nullptr)();
+  }
 
   static inline std::function<void()> on_next_copy;
+  static inline std::function<void()> on_next_destroy;
   int number = 0;
   std::shared_ptr<void> cargo;  // Destroyed with the item's last copy.
 };
@@ -346,6 +350,22 @@ TEST(Broadcast, CopiesAnItemWithTheMutexUnlocked) {
   reader.expect_all(station);
 }
 
+TEST(Broadcast, LetsGoOfAnItemWithTheMutexUnlocked) {
+  Station station(1);
+  Reader reader(station);
+  station.send();
+  Item::on_next_copy = [&] {
+    station.send();
+    kit::step("item 1 is pushed out during its copy, and its destructor will use the channel");
+    Item::on_next_destroy = [&] {
+      const kit::Suspect suspect(kItemUnderLock, "The item's destructor used the channel.");
+      station.use();
+    };
+  };
+  reader.take(1);
+  Item::on_next_destroy = nullptr;
+}
+
 TEST(Broadcast, SurvivesACopyThatThrows) {
   Station station(2);
   Reader reader(station);
@@ -360,6 +380,23 @@ TEST(Broadcast, SurvivesACopyThatThrows) {
   const std::string next = in_words(reader.expect_ready(reader.poll_recv(), "an item is kept"));
   if (next == item(1)) return reader.expect(item(2));
   kit::expect_equal(next, item(2), "what came after the exception", kMiscounts);
+}
+
+TEST(Broadcast, GivesNothingTwiceAfterACopyThatThrows) {
+  Station station(4);
+  Reader reader(station);
+  Reader twin(reader, "a second task on that receiver");
+  station.send(3);
+  std::string taken;
+  Item::on_next_copy = [&] {
+    taken = in_words(twin.expect_ready(twin.poll_recv(), "an item is kept"));
+    kit::step("the second task has taken " + taken + ", and the first one's copy throws");
+    throw Broken{};
+  };
+  throws<Broken>([&] { reader.take(1); });
+  reader.cancel();
+  const std::string next = in_words(reader.expect_ready(reader.poll_recv(), "an item is kept"));
+  kit::expect(next != taken, kMiscounts, "One receiver gave " + taken + " twice.");
 }
 
 TEST(Broadcast, UsesWakersWithTheMutexUnlocked) {

@@ -334,8 +334,12 @@ TEST(BufReaderExact, AClaimCostsNoMemory) {
   for (const std::size_t claim : {std::size_t{1} << 24, (std::size_t{1} << 32) + 1, SIZE_MAX}) {
     Scene scene("a\nbcd");
     scene.expect(line(), bytes("a"));
-    const kit::MemoryBudget budget(1 << 20, kClaimBelieved, "With three bytes of the message");
-    scene.cancel(exact(claim));
+    const kit::MemoryBudget budget(1 << 20, kClaimBelieved, "With a few bytes of the message");
+    Reading reading(scene.reader, exact(claim));
+    for (int piece = 0; piece < 8; ++piece) {
+      reading.expect_pending("the rest is still on its way");
+      scene.send("e");
+    }
   }
 }
 

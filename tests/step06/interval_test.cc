@@ -5,7 +5,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 
+#include "step02_future/in_task.h"
+#include "step02_future/noop_waker.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/virtual_clock.h"
@@ -167,6 +170,24 @@ TEST(Interval, LosesNothingWhenATickIsCancelled) {
       Tick tick("the second tick()", ticking.interval.tick());
       ticking.expect_gives(tick, time / 100ms - 1, kLostByCancelling);
     }
+  }
+}
+
+TEST(Interval, LosesNothingWhenItIsCancelledAtAYield) {
+  for (const int left : {0, 1, 2}) {
+    Ticking ticking;
+    ticking.take(100ms, 100ms, 0);
+    ticking.move_to(350ms);
+    {
+      kit::step("a task with " + std::to_string(left) + " of its budget left polls tick() once");
+      const InTask turn;
+      const Waker waker = noop_waker();
+      Context cx(waker);
+      for (int spent = left; spent < Budget::kPerTurn; ++spent) std::ignore = cooperate().poll(cx);
+      if (ticking.interval.tick().poll(cx).is_ready()) continue;
+    }
+    Tick tick("the next tick()", ticking.interval.tick());
+    ticking.expect_gives(tick, 1, kLostByCancelling);
   }
 }
 

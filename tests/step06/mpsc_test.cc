@@ -47,16 +47,13 @@ struct Item {
       : number(number), cargo(std::move(cargo)) {}
   Item(Item&& other) noexcept(false) { *this = std::move(other); }
   Item& operator=(Item&& other) noexcept(false) {
-    if (next_move_throws) {
-      next_move_throws = false;
-      throw Broken{};
-    }
+    if (moves_to_a_throw > 0 && --moves_to_a_throw == 0) throw Broken{};
     number = std::exchange(other.number, 0);
     cargo = std::move(other.cargo);
     return *this;
   }
 
-  static inline bool next_move_throws = false;
+  static inline int moves_to_a_throw = 0;
   int number = 0;
   std::shared_ptr<void> cargo;  // Its count of owners shows whether the item is alive.
 };
@@ -375,14 +372,14 @@ TEST(Mpsc, SurvivesAMoveThatThrows) {
        "permit stay in the queue together, or leave it together."},
       "Moving an item threw, and the channel was then used again.");
   kit::step("the next move of an item will throw");
-  Item::next_move_throws = true;
+  Item::moves_to_a_throw = 1;
   kit::expect(throws<Broken>([&] { scene.try_send(9); }), kit::kWrongResult,
               "Moving the item threw, but push did not.");
   scene.expect_empty();
   scene.send(1);
   scene.send(2);
   kit::step("the next move of an item will throw");
-  Item::next_move_throws = true;
+  Item::moves_to_a_throw = 1;
   kit::expect(throws<Broken>([&] { scene.receive(1); }), kit::kWrongResult,
               "Moving the item threw, but poll_pop did not.");
   // Item 1 may be lost, but not its room.
@@ -390,6 +387,26 @@ TEST(Mpsc, SurvivesAMoveThatThrows) {
   scene.receive(2);
   scene.send(3);
   scene.send(4);
+}
+
+TEST(Mpsc, FreesRoomUnlockedWhenAMoveThrows) {
+  const kit::Suspect suspect(kPermitUnderLock,
+                             "A sender's waker used the channel, whose mutex was locked.");
+  for (const int move : {1, 2, 3, 4}) {
+    Scene scene(1);
+    std::optional<Semaphore::Permit> permit = scene.state->room.try_acquire();
+    Send next(*scene.sender, 2);
+    next.expect_waiting();
+    next.last_waker().on_next(kit::Call::kWake, [&] { scene.state->receiver_gone(); });
+    kit::step("an item is pushed and received, and its move " + std::to_string(move) + " throws");
+    Item::moves_to_a_throw = move;
+    throws<Broken>([&] {
+      Item item(1);
+      scene.state->push(item, std::move(permit.value()));
+      scene.receive(1);
+    });
+    Item::moves_to_a_throw = 0;
+  }
 }
 
 TEST(Mpsc, ClosesTheOldChannelOnAssignment) {

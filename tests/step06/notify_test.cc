@@ -389,6 +389,21 @@ TEST(Notify, LetsTwoWaitersLeaveTogether) {
   });
 }
 
+TEST(Notify, PassesOnTwoNotificationsAtOnce) {
+  kit::explore([] {
+    Scene scene;
+    for (const char* name : {"A", "B", "C", "D"}) scene.waiter(name);
+    scene.notify_one();
+    scene.notify_one();
+    kit::together(
+        {{"A", [&] { scene.tasks[0].cancel(); }}, {"B", [&] { scene.tasks[1].cancel(); }}});
+    for (const std::size_t next : {2, 3}) {
+      scene.tasks[next].expect_turn("A and B were each chosen, and were cancelled");
+    }
+    scene.expect_none_kept();
+  });
+}
+
 TEST(Notify, TellsOneThatComesAsAnotherGoes) {
   kit::explore([] {
     Scene scene;

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <exception>
-#include <random>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -31,6 +30,9 @@ constexpr kit::Mistake kLeftOut{
 constexpr kit::Mistake kFavourite{
     "a favourite among the futures",
     "A loop makes a new select at each round, and over the rounds each future gets its turn."};
+
+constexpr kit::Mistake kSwallowed{"an exception swallowed",
+                                  "What an inner poll throws passes through."};
 
 /// An answer may start anywhere, so each story is told often enough to meet every start.
 constexpr int kRepeats = 12;
@@ -154,10 +156,22 @@ TEST(Select, LetsAnExceptionThrough) {
     try {
       scene.probe.allow_no_wake();
       std::ignore = scene.probe.run();
-      kit::fail({"an exception swallowed", "What an inner poll throws passes through."},
-                "A future threw, and the select returned as if it hadn't.");
+      kit::fail(kSwallowed, "A future threw, and the select returned as if it hadn't.");
     } catch (const std::range_error&) {
       scene.expect_all_gone("the select has thrown");
+    }
+  }
+}
+
+TEST(Select, HidesNoExceptionBehindAWinner) {
+  for (int repeat = 0; repeat < 2 * kRepeats; ++repeat) {
+    Scene scene;
+    scene.complete(2);
+    scene.one.throw_next(std::make_exception_ptr(std::range_error("boom")));
+    try {
+      scene.expect_win();
+      kit::expect(scene.one.polls() == 0, kSwallowed, "Future 1 threw, and future 2 won.");
+    } catch (const std::range_error&) {
     }
   }
 }
@@ -165,15 +179,19 @@ TEST(Select, LetsAnExceptionThrough) {
 /// One round of a loop. Its futures cost far less than scripts.
 struct Round {
   std::vector<bool> ready;
-  std::vector<std::size_t> polled{};
-  bool open = false;  // Until then, all are Pending.
+  std::vector<bool> polled = ready;
+  bool open = false;       // Until then, all are Pending.
+  Round* inner = nullptr;  // Played inside each poll.
 };
+
+std::size_t winner_of(Round& round, int waits);
 
 struct Source {
   using Output = Unit;
 
   Poll<Unit> poll(Context& /*cx*/) const {
-    round->polled.push_back(index);
+    round->polled[index] = true;
+    if (round->inner != nullptr) winner_of(*round->inner, 0);
     if (round->open && round->ready[index]) return Ready{Unit{}};
     return Pending{};
   }
@@ -188,11 +206,13 @@ std::size_t play(Round& round, int waits) {
   const Waker waker = noop_waker();
   Context cx(waker);
   auto future = select(Source{&round, kIndex}...);
-  round.polled.clear();
   round.open = false;
   for (; waits > 0; --waits) {
+    round.polled.assign(round.ready.size(), false);
     kit::expect(future.poll(cx).is_pending(), kit::kReadyTooSoon,
                 "the select is Ready, although all its futures are still waiting.");
+    kit::expect(std::ranges::count(round.polled, false) == 0, kLeftOut,
+                "the select returned Pending without polling each of its futures.");
   }
   round.open = true;
   auto poll = future.poll(cx);
@@ -204,20 +224,27 @@ std::size_t play(Round& round, int waits) {
 std::size_t winner_of(Round& round, int waits) {
   if (round.ready.size() == 1) return play<0>(round, waits);
   if (round.ready.size() == 2) return play<0, 1>(round, waits);
-  return play<0, 1, 2, 3, 4>(round, waits);
+  return play<0, 1, 2, 3, 4, 5>(round, waits);
 }
 
+/// What a loop does at each round.
+struct Loop {
+  std::vector<bool> ready;
+  int waits = 0;    // Polls that are Pending, before the one that counts.
+  int selects = 1;  // Only the first counts.
+};
+
 /// Each future that is `ready` is to win from `least` to `most` rounds. The bounds leave a fair
-/// draw six standard deviations, and the waits are irregular, so that a rotation passes too.
-void expect_wins(const std::vector<bool>& ready, bool waits, int rounds, int least, int most) {
-  std::minstd_rand random;
-  Round round{ready};
-  std::vector<int> wins(ready.size());
+/// draw six standard deviations.
+void expect_wins(const Loop& loop, int rounds, int least, int most) {
+  Round round{loop.ready};
+  std::vector<int> wins(loop.ready.size());
   for (int played = 0; played < rounds; ++played) {
-    ++wins[winner_of(round, waits ? 1 + static_cast<int>(random() % 3) : 0)];
+    ++wins[winner_of(round, loop.waits)];
+    for (int other = 1; other < loop.selects; ++other) winner_of(round, loop.waits);
   }
-  for (std::size_t index = 0; index < ready.size(); ++index) {
-    if (!ready[index] || (least <= wins[index] && wins[index] <= most)) continue;
+  for (std::size_t index = 0; index < wins.size(); ++index) {
+    if (!loop.ready[index] || (least <= wins[index] && wins[index] <= most)) continue;
     kit::fail(kFavourite, name(index) + " was Ready in each of " + std::to_string(rounds) +
                               " rounds, and won " + std::to_string(wins[index]) +
                               ". The wins by index: " + testing::PrintToString(wins) + ".");
@@ -225,43 +252,36 @@ void expect_wins(const std::vector<bool>& ready, bool waits, int rounds, int lea
 }
 
 TEST(Select, SharesTheTiesOfALoop) {
-  for (const bool waits : {false, true}) {
-    for (const int count : {1, 2, 5}) {
+  for (const int waits : {0, 1, 2}) {
+    for (const int count : {1, 2, 6}) {
       kit::step("a loop selects among " + std::to_string(count) + " future(s), all Ready " +
-                (waits ? "after a wait" : "at once"));
-      expect_wins(std::vector<bool>(count, true), waits, 400 * count, 290, 510);
+                (waits == 0 ? "at once" : "after " + std::to_string(waits) + " Pending poll(s)"));
+      expect_wins({std::vector<bool>(count, true), waits}, 400 * count, 290, 510);
     }
   }
 }
 
 TEST(Select, StarvesNobodyWhileOthersWait) {
-  for (std::size_t first = 0; first < 5; ++first) {
-    const std::size_t second = (first + 1) % 5;
-    kit::step("a loop selects among 5 futures, of which only " + std::to_string(first) + " and " +
+  for (std::size_t first = 0; first < 6; ++first) {
+    const std::size_t second = (first + 1) % 6;
+    kit::step("a loop selects among 6 futures, of which only " + std::to_string(first) + " and " +
               std::to_string(second) + " are Ready");
-    std::vector<bool> ready(5);
+    std::vector<bool> ready(6);
     ready[first] = ready[second] = true;
-    expect_wins(ready, false, 250, 10, 240);
+    expect_wins({ready}, 300, 10, 290);
   }
 }
 
-TEST(Select, FallsIntoNoRhythm) {
-  Round round{{true, true}};
-  std::array<int, 2> wins{};
-  for (int played = 0; played < 64; ++played) {
-    ++wins.at(winner_of(round, 0));
-    winner_of(round, 0);
-  }
-  if (std::ranges::min(wins) == 0) {
-    kit::remark(
-        "In a loop that holds two selects, a rotation falls into step, and one future never wins. "
-        "A random start has no rhythm.");
-  }
+TEST(Select, SharesNothingWithASelectInsideIt) {
+  kit::step("each future of a select polls another select, of the same type");
+  Round inner{std::vector<bool>(6, true)};
+  Round outer{.ready = inner.ready, .inner = &inner};
+  winner_of(outer, kRepeats);
+}
 
-  winner_of(round, 64);
-  if (std::ranges::adjacent_find(round.polled) == round.polled.end()) {
-    kit::remark("One select keeps the same order at all its polls. It could choose anew at each.");
-  }
+TEST(Select, IsFairBesideAnotherSelect) {
+  kit::step("a loop holds two selects, each among 2 futures that are Ready at once");
+  expect_wins({.ready = {true, true}, .selects = 2}, 800, 290, 510);
 }
 
 }  // namespace rt::step06::select_test

@@ -13,6 +13,7 @@
 #include "step04_executor/executor.h"
 #include "step04_executor/sleep.h"
 #include "step04_executor/timeout.h"
+#include "step06_coordination/budget.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
@@ -119,6 +120,11 @@ inline Async<Ending> leave_waker(std::optional<Waker>& place) {
     return Pending{};
   });
   co_await for_ever;
+  co_return Unit{};
+}
+
+inline Async<Ending> hold(std::shared_ptr<void> /*cargo*/) {
+  co_await poll_fn([](Context& /*cx*/) -> Poll<Unit> { return Pending{}; });
   co_return Unit{};
 }
 
@@ -331,6 +337,41 @@ TEST(TaskGroupFailure, AnExceptionEndsTheOthers) {
   }
   Waiting again("the second wait", family.group->wait());
   expect_success(again, kOldFailure);
+  family.group->spawn(act([&] { return family.error(7); }));
+  Waiting third("the third wait", family.group->wait());
+  kit::expect(!third.expect_ready("its one child fails at once"), kOldFailure,
+              "A child that was added after the exception never ran.");
+}
+
+TEST(TaskGroupFailure, AChildThatWasJustAddedEndsToo) {
+  for (const bool throws : {false, true}) {
+    Family family;
+    family.may_be_cancelled();
+    family.group->spawn(act([&] {
+      kit::step("a child adds three others, and fails");
+      family.spawn_all();
+      return throws ? throw 42 : family.error(7);
+    }));
+    Waiting wait("wait", family.group->wait());
+    try {
+      expect_error(wait, 7);
+    } catch (int) {
+    }
+    family.expect_none_left(kSurvivor, "wait has reported the failure");
+  }
+}
+
+TEST(TaskGroupFailure, SoDoesOneThatADestructorAdds) {
+  Family family;
+  family.may_be_cancelled();
+  family.group->spawn(hold({nullptr, [&](void*) {
+                              kit::step("a cancelled child's destructor adds three others");
+                              family.spawn_all();
+                            }}));
+  family.group->spawn(act([&] { return family.error(7); }));
+  Waiting wait("wait", family.group->wait());
+  expect_error(wait, 7);
+  family.expect_none_left(kSurvivor, "wait has given the error");
 }
 
 TEST(TaskGroupFailure, TheGroupCanBeUsedAgain) {
@@ -404,20 +445,29 @@ TEST(TaskGroupToTheEnd, RunsItsChildrenSideBySide) {
               "Sleeps of 30, 10 and 20 ms took " + kit::to_text(world.clock.elapsed()) + ".");
 }
 
-// Far more than a task may do in one turn, so the wait has to yield on the way.
-TEST(TaskGroupToTheEnd, LastsForThousandsOfChildren) {
-  constexpr int kChildren = 3000;
+void expect_the_last_to_fail(int children) {
   Family family;
   World world;
   int finished = 0;
   const auto count = [&]() -> Ending {
-    if (++finished == kChildren) return family.error(7);
+    if (++finished == children) return family.error(7);
     return Unit{};
   };
-  for (int i = 0; i < kChildren; ++i) family.group->spawn(act(count));
+  for (int i = 0; i < children; ++i) family.group->spawn(act(count));
   const Ending ending = world.executor.block_on(family.group->wait());
-  kit::expect_equal(finished, kChildren, "the number of children that have run", kLeftEarly);
-  kit::expect(!ending, kErrorKeptBack, "wait succeeds, although the last child has failed.");
+  kit::expect_equal(finished, children, "the number of children that have run", kLeftEarly);
+  kit::expect(
+      !ending, kErrorKeptBack,
+      "wait succeeds, although the last of " + std::to_string(children) + " children has failed.");
+}
+
+// Far more than a task may do in one turn, so the wait has to yield on the way.
+TEST(TaskGroupToTheEnd, LastsForThousandsOfChildren) { expect_the_last_to_fail(3000); }
+
+TEST(TaskGroupToTheEnd, HearsOfAnErrorAtTheEndOfATurn) {
+  for (int children = 1; children <= Budget::kPerTurn + 2; ++children) {
+    expect_the_last_to_fail(children);
+  }
 }
 
 }  // namespace rt::step06::task_group_test

@@ -85,6 +85,13 @@ struct Scene {
       kit::expect((each->state == State::kQueued) == line.contains(letter), kWrongState,
                   std::string(1, letter) +
                       (line.contains(letter) ? " should be kQueued." : " should not be kQueued."));
+      for (const char queued : line) {
+        const WaitNode& other = *nodes.at(queued);
+        if (line.contains(letter) || (other.previous != each.get() && other.next != each.get())) {
+          continue;
+        }
+        kit::fail(kStaleLink, std::string(1, queued) + " still points at " + letter + ".");
+      }
     }
     kit::expect(queue.empty() == line.empty(), kBrokenLine,
                 line.empty() ? "Every node has left, but the queue is not empty."
