@@ -61,6 +61,9 @@ constexpr kit::Mistake kOneDirection{
     "a socket watched in only one direction",
     "`watch` replaces a descriptor's events. With a reader and a writer waiting, the latest call "
     "must name both EPOLLIN and EPOLLOUT."};
+constexpr kit::Mistake kWatchReplaced{"a direction that is no longer watched",
+                                      "`watch` replaces a descriptor's events. What an earlier "
+                                      "call named, a later one may have ended."};
 constexpr kit::Mistake kHalfAnEvent{
     "half of an event handled", "One event may concern both sides. Test for each, with no `else`."};
 constexpr kit::Mistake kAsleepWithLock{
@@ -212,6 +215,24 @@ TEST(Reactor, KeepsASocketsReaderAndWriterApart) {
         if (readable != readable_first) break;
         expect_quiet(readable ? writer : *reader, "only the other direction is ready");
       }
+    }
+  }
+}
+
+TEST(Reactor, WakesReadsAndWritesThatFollowEachOtherInAnyOrder) {
+  constexpr unsigned kWaits = 4;
+  for (unsigned order = 0; order < 1U << kWaits; ++order) {
+    const Bench bench;
+    const SocketPair pair;
+    for (unsigned turn = 0; turn < kWaits; ++turn) {
+      const bool read = (order >> turn) % 2 == 0;
+      SocketPair::drain(pair.near);
+      SocketPair::fill(pair.near);
+      const TestWaker waker = bench.wait(pair.near, read ? Interest::kRead : Interest::kWrite,
+                                         read ? "a reader" : "a writer");
+      (read ? make_readable : make_writable)(pair);
+      bench.look();
+      expect_woken(waker, "the socket is ready for it", kWatchReplaced);
     }
   }
 }
