@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -21,6 +22,7 @@
 
 namespace {
 
+constexpr std::int64_t kReservedDescriptors = 32'768;  // 256 KiB of the kernel's memory.
 constexpr std::int64_t kOneDayInMs = 86'400'000;
 
 struct Options {
@@ -123,7 +125,8 @@ int main(int argc, char** argv) try {
   std::signal(SIGPIPE, SIG_IGN);  // Whoever reads our log may leave.
   const sigset_t stop_signals = block_stop_signals();
   tracing.start_or_exit();
-  rt::raise_descriptor_limit();
+  const std::int64_t limit = rt::raise_descriptor_limit();
+  rt::reserve_descriptors(static_cast<int>(std::min(limit, kReservedDescriptors) - 1));
   try {
     serve(options, stop_signals);
   } catch (const std::system_error& error) {

@@ -98,10 +98,15 @@ class Program {
   }
 
   /// The memory it has asked for, touched or not.
-  std::int64_t data_kib() const {
+  std::int64_t data_kib() const { return status_number("VmData:"); }
+
+  /// How many descriptors the kernel's table has room for.
+  std::int64_t descriptor_slots() const { return status_number("FDSize:"); }
+
+  std::int64_t status_number(const std::string& label) const {
     std::ifstream status(proc("status"));
     std::string word;
-    while (status >> word && word != "VmData:") {
+    while (status >> word && word != label) {
     }
     status >> word;
     return std::stoll(word);

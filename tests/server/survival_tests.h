@@ -39,6 +39,12 @@ TEST(Survival, WaitingUsesNoCpu) {
   EXPECT_LT(server.cpu_share(), 0.02);
 }
 
+// A table that grew during a burst would stall the acceptor, and the backlog could overflow.
+TEST(Survival, HasRoomForItsDescriptorsBeforeTheFirstClient) {
+  const RunningServer server({"--quiet"}, rlimit{1000, 1000});
+  EXPECT_GE(server.descriptor_slots(), 1000);
+}
+
 TEST(Survival, OutOfDescriptorsItWaitsQuietlyAndResumes) {
   const RunningServer server({"--quiet"}, rlimit{40, 40});
   const Peer early = Peer::connect_to(server.port());
