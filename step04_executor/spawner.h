@@ -37,7 +37,7 @@ class Spawner {
   }
 
   /// How many polls its tasks have had.
-  std::uint64_t polls() const { return tasks_->polls; }
+  virtual std::uint64_t polls() const { return tasks_->polls; }
 
  protected:
   explicit Spawner(const Clock& clock)

@@ -27,6 +27,7 @@
 #include "step02_future/borrowed_waker.h"
 #include "step02_future/future.h"
 #include "step02_future/in_task.h"
+#include "step04_executor/current.h"
 #include "step04_executor/outcome.h"
 #include "step04_executor/task_state.h"
 #include "trace/hook.h"
@@ -54,6 +55,14 @@ class TaskRef {
   Task* operator->() const { return task_; }
   explicit operator bool() const { return task_ != nullptr; }
 
+  /// Turn the share into a plain pointer and back, for a queue that can hold only those.
+  [[nodiscard]] Task* release() { return std::exchange(task_, nullptr); }
+  static TaskRef adopt(Task* released) {
+    TaskRef task;
+    task.task_ = released;
+    return task;
+  }
+
  private:
   Task* task_ = nullptr;
 };
@@ -76,6 +85,12 @@ class Task {
   /// Gives a task that came out of the ready queue its turn. If it is woken
   /// during that poll or later, it is scheduled again: once, however many wakes.
   void run();
+
+  /// The same, with a count of polls that the caller's thread has to itself.
+  void run(std::atomic<std::uint64_t>& polls);
+
+  /// True until its first turn. Ask only while it is yours to queue.
+  bool is_new() const { return is_new_; }
 
   /// Does what a wake does, for a caller that has no waker. Any thread may call it.
   void request_turn() { wake_by_ref(this); }
@@ -131,6 +146,7 @@ class Task {
   std::atomic<int> shares_ = 0;
   std::atomic<TaskState> state_ = TaskState::kQueued;  // The first poll needs no wake.
   std::atomic<bool> cancelled_ = false;
+  bool is_new_ = true;
 };
 
 inline TaskRef::TaskRef(Task* task) : task_(task) {
@@ -204,7 +220,7 @@ class TaskSet : public std::enable_shared_from_this<TaskSet> {
   /// Takes in a new task and schedules it. After `close`, cancels it instead.
   void add(TaskRef task) {
     task->set_ = shared_from_this();
-    std::shared_lock gate(gate_);
+    std::shared_lock gate = hold_open();
     if (!enqueue_) {
       gate.unlock();
       return task->abandon();
@@ -219,7 +235,7 @@ class TaskSet : public std::enable_shared_from_this<TaskSet> {
 
   /// Passes a woken task to `enqueue`. After `close`, does nothing.
   void schedule(TaskRef task) {
-    const std::shared_lock gate(gate_);
+    const std::shared_lock gate = hold_open();
     if (enqueue_) enqueue_(std::move(task));
   }
 
@@ -251,6 +267,12 @@ class TaskSet : public std::enable_shared_from_this<TaskSet> {
   std::atomic<std::uint64_t> polls = 0;
 
  private:
+  /// Nobody may `close` while one of its tasks runs, so that thread needs no lock.
+  std::shared_lock<std::shared_mutex> hold_open() {
+    if (Current<TaskSet>::find() == this) return {};
+    return std::shared_lock(gate_);
+  }
+
   // Held shared around each `enqueue_`, so that `close` waits for a wake that is
   // halfway into the executor on another thread.
   std::shared_mutex gate_;
@@ -260,12 +282,16 @@ class TaskSet : public std::enable_shared_from_this<TaskSet> {
   std::vector<TaskRef> tasks_;
 };
 
-inline void Task::run() {
+inline void Task::run() { run(set_->polls); }
+
+inline void Task::run(std::atomic<std::uint64_t>& polls) {
+  const Current<TaskSet> running(*set_);
   apply(TaskEvent::kStart);
+  is_new_ = false;
   if (cancelled_) {
     abandon();
   } else {
-    ++set_->polls;
+    ++polls;
     if (!poll()) return apply(TaskEvent::kPending);
     apply(TaskEvent::kFinish);
   }

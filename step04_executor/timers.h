@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -51,9 +52,17 @@ class Timers : public std::enable_shared_from_this<Timers> {
     std::unique_lock lock(mutex_);
     earlier = take(queue_, key);
     queue_.set(key, std::move(latest));
-    if (!earlier || earlier->will_wake(waker)) return;
-    others_[key].add_and_unlock(std::move(*earlier), lock);
+    if (earlier) {
+      if (!earlier->will_wake(waker)) others_[key].add_and_unlock(std::move(*earlier), lock);
+    } else if (on_new_earliest_ && queue_.next_deadline() == key.deadline) {
+      lock.unlock();
+      on_new_earliest_();
+    }
   }
+
+  /// For an executor in which one thread sets timers while another sleeps until the
+  /// next: has `tell` called when a new one is the earliest. Call it before any is set.
+  void on_new_earliest(std::function<void()> tell) { on_new_earliest_ = std::move(tell); }
 
   /// Ends the timer early. Harmless if it has fired or was never set. Its waker
   /// is dropped, unless `wake` is true or another task may be waiting too.
@@ -110,6 +119,7 @@ class Timers : public std::enable_shared_from_this<Timers> {
   }
 
   const Clock& clock_;
+  std::function<void()> on_new_earliest_;
   std::atomic<std::int64_t> last_id_ = 0;
   std::mutex mutex_;  // Guards the rest. No waker is cloned, woken or dropped under it.
   TimerQueue queue_;

@@ -146,4 +146,25 @@ EXERCISES = {
         "8-time-and-fairness.md",
         _exercise("interval", "Tick at a steady rate", "The interval"),
     ),
+    "step07_work_stealing": _sitting(
+        "1-sleeping.md",
+        _exercise("idle_repair", "Mend workers that oversleep", "A protocol to mend", threaded = True),
+        _exercise("idle", "Rouse one, and lose no wake", "The sleep protocol", threaded = True),
+    ) + _sitting(
+        "2-own-queues.md",
+        _exercise("shared_queue", "A queue for all, in batches", "The shared queue", threaded = True),
+    ) + _sitting(
+        "3-stealing.md",
+        _exercise("run_queue_repair", "Mend a queue that runs a task twice", "A queue to mend", threaded = True),
+        _exercise("run_queue", "A queue that others steal from", "The run queue", threaded = True),
+    ) + _sitting(
+        "4-slot.md",
+        _exercise("lifo_slot", "Run the latest first, for a while", "The slot"),
+    ) + _sitting(
+        "5-sockets.md",
+        _exercise("shared_reactor", "Remember an edge that came first", "The shared reactor", threaded = True),
+    ) + _sitting(
+        "6-blocking.md",
+        _exercise("blocking_pool", "Threads for work that blocks", "The blocking pool", threaded = True),
+    ),
 }

@@ -7,6 +7,7 @@
 #define TRACE_HOOK_H_
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -39,6 +40,8 @@ enum class Kind : std::uint8_t {
   kSocketWait,    // id: descriptor; text: "read" or "write"
   kSocketReady,   // id: descriptor. Any wakes follow on this thread
   kSocketClosed,  // id: descriptor
+  kQueued,        // subject: task; text: "slot", "queue" or "shared"; id: whose, counted from 0
+  kStolen,        // subject: task; id: the worker robbed; value: the thief
 };
 
 struct Event {
@@ -71,6 +74,12 @@ inline void emit(Kind kind, Subject subject, std::string_view text = {}, std::in
 inline void name_thread(std::string_view name) { emit(Kind::kThreadName, nullptr, name); }
 inline void note(std::string_view text) { emit(Kind::kNote, nullptr, text); }
 inline void socket(Kind kind, int fd, std::string_view text = {}) { emit(kind, nullptr, text, fd); }
+inline void queued(Subject task, std::string_view place, std::size_t worker = 0) {
+  emit(Kind::kQueued, task, place, static_cast<std::int64_t>(worker));
+}
+inline void stolen(Subject task, std::size_t victim, std::size_t thief) {
+  emit(Kind::kStolen, task, {}, static_cast<std::int64_t>(victim), static_cast<std::int64_t>(thief));
+}
 
 /// Marks the calling thread as asleep until the end of the scope.
 class Parked {

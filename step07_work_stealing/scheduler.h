@@ -1,0 +1,193 @@
+// Where a ready task goes, and where a worker looks for its next.
+//
+//   a wake by a task          --> that worker's slot
+//   a spawn, a yield, a timer --> that worker's queue --(full)--+
+//   any other thread          --> the shared queue <------------+
+#ifndef STEP07_WORK_STEALING_SCHEDULER_H_
+#define STEP07_WORK_STEALING_SCHEDULER_H_
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "step02_future/in_task.h"
+#include "step04_executor/current.h"
+#include "step04_executor/task.h"
+#include "step07_work_stealing/idle.h"
+#include "step07_work_stealing/lifo_slot.h"
+#include "step07_work_stealing/lookout.h"
+#include "step07_work_stealing/run_queue.h"
+#include "step07_work_stealing/shared_queue.h"
+#include "step07_work_stealing/tuning.h"
+#include "trace/hook.h"
+
+namespace rt::stealing {
+
+/// It has no threads of its own: each worker's thread calls `work`. A pointer in
+/// any of its queues owns one share of its task.
+class Scheduler {
+ public:
+  /// A busy worker attends to the world after this many tasks from its queue. It is a
+  /// prime, so as to fall in step with no pattern of the tasks.
+  static constexpr std::uint64_t kAttendEvery = 61;
+  static constexpr std::size_t kLargestShare = 128;  ///< Taken from the shared queue at once.
+
+  /// It borrows the driver and the timers.
+  Scheduler(std::size_t workers, const Tuning& tuning, Driver& driver, Timers& timers)
+      : tuning_(tuning), lookout_(workers, driver, timers) {
+    for (std::size_t i = 0; i < workers; ++i) workers_.emplace_back(this, i, tuning.slot_cap);
+    timers.on_new_earliest([this] { lookout_.timers_changed(); });
+  }
+
+  ~Scheduler() {
+    for (Worker& worker : workers_) {
+      TaskRef::adopt(worker.slot.take());
+      while (Task* task = worker.queue.pop()) TaskRef::adopt(task);
+    }
+    for (Task* task : shared_.take(shared_.size())) TaskRef::adopt(task);
+  }
+
+  /// Runs tasks as the worker with this index, until `stop`.
+  void work(std::size_t index) {
+    Worker& me = workers_[index];
+    const Current<Worker> current(me);
+    while (!stopping_) {
+      if (const TaskRef task = TaskRef::adopt(next(me))) task->run(me.polls);
+    }
+  }
+
+  /// Any thread may call it.
+  void schedule(TaskRef ready) {
+    Task* task = ready.release();
+    Worker* const me = Current<Worker>::find();
+    if (me == nullptr || me->scheduler != this) {
+      share({&task, 1});
+      return idle_.call_one();
+    }
+    // A task that yields is scheduled after its poll, so it doesn't jump the queue.
+    if (InTask::turn() != 0 && !task->is_new() && !me->at_lookout) {
+      Task* const offered = task;
+      task = me->slot.put(offered);
+      if (task != offered) trace::queued(offered, "slot", me->index);
+      if (task == nullptr) return;  // Nobody can steal it, so nobody is called.
+    }
+    push(*me, task);
+    if (!me->at_lookout) idle_.call_one();
+  }
+
+  /// Each `work` returns after the poll that is under way.
+  void stop() {
+    stopping_ = true;
+    for (const Worker& worker : workers_) lookout_.rouse(worker.index);
+  }
+
+  std::uint64_t polls() const {
+    std::uint64_t sum = 0;
+    for (const Worker& worker : workers_) sum += worker.polls;
+    return sum;
+  }
+
+ private:
+  // Aligned, so that no cache line is written by two workers that aren't stealing.
+  struct alignas(128) Worker {
+    Worker(const Scheduler* owner, std::size_t number, int slot_cap)
+        : scheduler(owner), index(number), slot(slot_cap) {}
+
+    const Scheduler* scheduler;
+    std::size_t index;
+    LifoSlot<Task> slot;
+    std::uint64_t ticks = 0;
+    bool at_lookout = false;  // It calls for help afterwards, once for all that it wakes there.
+    std::atomic<std::uint64_t> polls = 0;
+    RunQueue<Task> queue;
+  };
+
+  /// Null only when stopping.
+  Task* next(Worker& me) {
+    if (Task* task = me.slot.take()) return task;
+    if (++me.ticks % kAttendEvery == 0) attend(me);
+    if (Task* task = me.queue.pop()) return task;
+    return search(me);
+  }
+
+  /// Tasks that keep a worker's queue full must not starve the sockets, the
+  /// timers or the shared queue.
+  void attend(Worker& me) {
+    me.at_lookout = true;
+    lookout_.glance(me.index);
+    me.at_lookout = false;
+    for (Task* task : shared_.take(1)) push(me, task);
+    if (needs_help(me)) idle_.call_one();
+  }
+
+  Task* search(Worker& me) {
+    idle_.start_search();
+    while (!stopping_) {
+      if (Task* task = find(me)) {
+        idle_.end_search([&] { return needs_help(me); });
+        return task;
+      }
+      me.at_lookout = true;
+      idle_.sleep(
+          me.index, [&] { return has_work(me); }, [&] { lookout_.park(me.index); });
+      me.at_lookout = false;
+    }
+    return nullptr;
+  }
+
+  Task* find(Worker& me) {
+    if (Task* task = me.queue.pop()) return task;  // What it woke while it was parked.
+    const std::size_t fair = std::min(shared_.size() / workers_.size() + 1, kLargestShare);
+    std::vector<Task*> found = shared_.take(tuning_.own_queues ? fair : 1);
+    if (found.empty() && tuning_.stealing) found = steal(me);
+    if (found.empty()) return nullptr;
+    for (Task* task : std::span(found).subspan(1)) push(me, task);
+    return found.front();
+  }
+
+  /// Each thief starts with another victim, so that they don't all rob the same one.
+  std::vector<Task*> steal(const Worker& me) {
+    for (std::size_t step = 1; step < workers_.size(); ++step) {
+      Worker& victim = workers_[(me.index + step) % workers_.size()];
+      std::vector<Task*> loot = victim.queue.take_half();
+      for (const Task* task : loot) trace::stolen(task, victim.index, me.index);
+      if (!loot.empty()) return loot;
+    }
+    return {};
+  }
+
+  void push(Worker& me, Task* task) {
+    if (!tuning_.own_queues) return share({&task, 1});
+    trace::queued(task, "queue", me.index);
+    // Half at once, or every further push would take the shared queue's lock.
+    while (!me.queue.push(task)) share(me.queue.take_half());
+  }
+
+  void share(std::span<Task* const> tasks) {
+    for (const Task* task : tasks) trace::queued(task, "shared");
+    shared_.push(tasks);
+  }
+
+  bool has_work(const Worker& me) const {
+    return shared_.size() > 0 || std::ranges::any_of(workers_, [&](const Worker& worker) {
+             return (tuning_.stealing || &worker == &me) && !worker.queue.empty();
+           });
+  }
+
+  bool needs_help(const Worker& me) { return has_work(me) || lookout_.unattended(); }
+
+  const Tuning tuning_;
+  std::deque<Worker> workers_;
+  std::atomic<bool> stopping_ = false;
+  alignas(128) SharedQueue<Task> shared_;
+  alignas(128) Lookout lookout_;
+  alignas(128) Idle idle_{[this](std::size_t worker) { lookout_.rouse(worker); }};
+};
+
+}  // namespace rt::stealing
+
+#endif  // STEP07_WORK_STEALING_SCHEDULER_H_

@@ -1,0 +1,19 @@
+// What can be set in a Runtime.
+#ifndef STEP07_WORK_STEALING_TUNING_H_
+#define STEP07_WORK_STEALING_TUNING_H_
+
+#include <cstddef>
+
+namespace rt {
+
+/// The first three can turn an idea off, to show what it buys.
+struct Tuning {
+  bool own_queues = true;  ///< Otherwise every task goes through the shared queue.
+  bool stealing = true;
+  int slot_cap = 3;  ///< The most polls in a row from a worker's slot. With 0 it has none.
+  std::size_t blocking_threads = 64;  ///< The most jobs of `spawn_blocking` that run at once.
+};
+
+}  // namespace rt
+
+#endif  // STEP07_WORK_STEALING_TUNING_H_

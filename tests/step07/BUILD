@@ -1,0 +1,6 @@
+load("//tools/bazel:checks.bzl", "checks")
+
+checks(
+    name = "step07",
+    deps = ["//tests/kit:scripted_network"],
+)
