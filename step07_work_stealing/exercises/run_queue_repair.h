@@ -1,0 +1,108 @@
+// Exercise step07/run_queue_repair: Mend a queue that runs a task twice
+//
+// Task
+//   Under heavy load, a runtime with this `RunQueue` now and then runs one task twice, and another
+//   never. Run the check, read the schedule that it shows, and find the fault. Then mend this code
+//   in place, changing as little as you can.
+//
+// Contract
+//   - `push` adds its item at the back. It is false, and changes nothing, only if `kCapacity` items
+//     are there. The capacity may be any number from 1 up.
+//   - `pop` gives the oldest item. `take_half` gives the older half, rounded up, in order and in
+//     one piece.
+//   - Either comes back with nothing only if the queue was empty at some moment of the call.
+//   - Each item that is pushed comes out exactly once, and its taker sees all that was done before
+//     the push.
+//   - One thread, the owner, calls `push` and `pop`. Any number call `take_half` meanwhile, and all
+//     this holds however they interleave.
+//   - No call takes a lock, or waits for another thread.
+//   - `head_` and `tail_` keep the default order, `seq_cst`. `Idle` relies on that, and the check
+//     sees only some of the faults of a weaker one.
+//
+// Check
+//   ./bazelw test //tests/step07:run_queue_repair
+//
+// Help
+//   step07_work_stealing/3-stealing.md#a-queue-to-mend
+//   ./bazelw run //:learn -- hint step07/run_queue_repair
+
+// A worker's own queue: a ring that one thread fills and any thread may take from.
+//
+//        head_                 tail_
+//          v                     v
+//   [    | A  | B  | C  | D  |    |    ]     `pop` gives A, and `take_half` A and B.
+#ifndef STEP07_WORK_STEALING_RUN_QUEUE_H_
+#define STEP07_WORK_STEALING_RUN_QUEUE_H_
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace rt::stealing {
+
+/// Holds up to `kCapacity` pointers, oldest first, and owns none. Each that is
+/// pushed comes out exactly once, and its taker sees all that was done before the push.
+///
+/// No call waits for another thread.
+template <class T, std::size_t kCapacity = 256>
+class RunQueue {
+ public:
+  /// Adds `item` at the back. False if the queue is full. Only the owner may call it.
+  [[nodiscard]] bool push(T* item) {
+    const std::uint64_t tail = tail_;
+    if (tail - head_ == kCapacity) return false;
+    write(tail, item);
+    tail_ = tail + 1;  // Last, or a thief could take the slot before it is filled.
+    return true;
+  }
+
+  /// The oldest item, or null if there is none. Only the owner may call it.
+  T* pop() {
+    std::uint64_t head = head_;
+    while (head != tail_) {
+      if (head_.compare_exchange_weak(head, head + 1)) return read(head);
+    }
+    return nullptr;
+  }
+
+  /// The older half of the items, rounded up, oldest first. Any thread may call it.
+  std::vector<T*> take_half() {
+    while (true) {
+      std::uint64_t head = head_;
+      const std::uint64_t size = tail_ - head;
+      if (size > kCapacity) continue;  // The head has moved on since we read it.
+      if (size == 0) return {};
+      std::vector<T*> taken(size - size / 2);
+      if (!head_.compare_exchange_weak(head, head + taken.size())) continue;
+      for (std::size_t i = 0; i < taken.size(); ++i) taken[i] = read(head + i);
+      return taken;
+    }
+  }
+
+  /// False if some item was there throughout the call. Any thread may call it.
+  bool empty() const {
+    const std::uint64_t head = head_;  // First: read second, it could catch up with a stale tail.
+    return head == tail_;
+  }
+
+ private:
+  // Relaxed will do: the stores to `head_` and `tail_` order these.
+  T* read(std::uint64_t position) const {
+    return slots_[position % kCapacity].load(std::memory_order_relaxed);
+  }
+  void write(std::uint64_t position, T* item) {
+    slots_[position % kCapacity].store(item, std::memory_order_relaxed);
+  }
+
+  // They count all that was ever taken and pushed. So no value comes twice, and a
+  // thief that has dozed for a whole lap of the ring can't take a new head for the old.
+  std::atomic<std::uint64_t> head_ = 0;
+  std::atomic<std::uint64_t> tail_ = 0;
+  std::array<std::atomic<T*>, kCapacity> slots_{};
+};
+
+}  // namespace rt::stealing
+
+#endif  // STEP07_WORK_STEALING_RUN_QUEUE_H_

@@ -1,0 +1,122 @@
+// Exercise step07/shared_reactor: Remember an edge that came first
+//
+// Task
+//   Write `wait` and `notify` of `Direction`, and declare what it remembers. The rest is step 5's
+//   reactor, which calls both with its lock held, and wakes after it has unlocked.
+//
+// Contract
+//   - `wait` keeps the waker and is true, and the next `notify` hands that waker over, once.
+//   - A later waker replaces an earlier one, which is not woken.
+//   - An edge that finds no waker is remembered. The next `wait` is then false, and keeps nothing.
+//   - That uses the edge up, however many there were: the `wait` after it is true.
+//   - An edge that finds a waker is not remembered, or every wake would cost a second poll.
+//   - Each direction of each socket remembers for itself.
+//   - Neither function clones, wakes or drops a waker. What `wait` leaves in its argument is
+//     dropped once the lock is free.
+//
+// Check
+//   ./bazelw test //tests/step07:shared_reactor
+//
+// Help
+//   step07_work_stealing/5-sockets.md#the-shared-reactor
+//   ./bazelw run //:learn -- hint step07/shared_reactor
+
+// A reactor that one thread waits in while others poll its sockets.
+//
+//   worker 1: recv says EAGAIN ................................ leaves its waker
+//   worker 2:                   hears the edge, finds no waker
+//
+// In step 5 one thread did both, so nothing could come between. An edge is
+// reported once, so this reactor has to remember it.
+#ifndef STEP07_WORK_STEALING_SHARED_REACTOR_H_
+#define STEP07_WORK_STEALING_SHARED_REACTOR_H_
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+
+#include "step05_server/epoll.h"
+#include "step05_server/io_driver.h"
+#include "tools/exercises/not_started.h"
+
+namespace rt::stealing {
+
+/// Like Reactor, but any thread may call `wake_when_ready`, also during a `park`.
+class SharedReactor final : public IoDriver {
+ public:
+  void wake_when_ready(int fd, Interest interest, const Waker& waker) override {
+    const bool read = interest == Interest::kRead;
+    std::optional<Waker> other = waker;  // Cloned and dropped while the lock is free.
+    std::unique_lock lock(mutex_);
+    Entry& entry = sockets_[fd];
+    const std::uint32_t events = entry.events | (read ? EPOLLIN : EPOLLOUT) | EPOLLET;
+    if (events != entry.events) epoll_.watch(fd, events);
+    entry.events = events;
+    const bool must_wait = (read ? entry.reader : entry.writer).wait(other);
+    lock.unlock();
+    if (!must_wait) waker.wake_by_ref();
+  }
+
+  void forget(int fd) override {
+    std::unique_lock lock(mutex_);
+    const auto entry = sockets_.extract(fd);
+    lock.unlock();  // Before the entry's wakers are dropped.
+  }
+
+  void park(std::optional<Duration> timeout) override {
+    epoll_.wait(timeout, [this](int fd, std::uint32_t events) { dispatch(fd, events); });
+  }
+
+  void unpark() override { epoll_.interrupt(); }
+
+ private:
+  /// One direction of one socket, where a waiter and an edge meet. Either may come
+  /// first. The reactor's lock is held, so a waker may only be moved.
+  class Direction {
+   public:
+    /// False if an edge has come that nobody has heard of: the caller then wakes
+    /// the task at once. Otherwise keeps `waker`, and leaves the earlier one in its place.
+    bool wait(std::optional<Waker>& waker) {
+      // TODO: Use up an edge that came first, or else keep the waker.
+      rt::not_started();
+    }
+
+    /// An edge has come. Gives the waker to wake, if one is kept.
+    std::optional<Waker> notify() {
+      // TODO: Hand over the waker. If there is none, one may be on its way.
+      rt::not_started();
+    }
+
+   private:
+    // TODO: Declare what a direction remembers.
+  };
+
+  struct Entry {
+    Direction reader;
+    Direction writer;
+    std::uint32_t events = 0;  // What epoll has been asked to watch.
+  };
+
+  void dispatch(int fd, std::uint32_t events) {
+    constexpr std::uint32_t kBroken = EPOLLERR | EPOLLHUP;
+    std::unique_lock lock(mutex_);
+    const auto found = sockets_.find(fd);
+    if (found == sockets_.end()) return;
+    Entry& entry = found->second;
+    auto reader = (events & (EPOLLIN | kBroken)) != 0 ? entry.reader.notify() : std::nullopt;
+    auto writer = (events & (EPOLLOUT | kBroken)) != 0 ? entry.writer.notify() : std::nullopt;
+    lock.unlock();
+    if (reader) std::move(*reader).wake();
+    if (writer) std::move(*writer).wake();
+  }
+
+  Epoll epoll_;
+  std::mutex mutex_;  // Guards `sockets_`.
+  std::unordered_map<int, Entry> sockets_;
+};
+
+}  // namespace rt::stealing
+
+#endif  // STEP07_WORK_STEALING_SHARED_REACTOR_H_
