@@ -2,7 +2,7 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
 cc_library(
     name = "lib",
-    hdrs = glob(["*.h"]),
+    hdrs = glob(["*.h"]) + ["scheduler/scramble.h"],
     deps = [
         "//step05_server:descriptor",
         "//tools/cli",
@@ -18,11 +18,49 @@ cc_binary(
         "asio/include_asio.h",
         "asio/server.cc",
         "tokio/Cargo.toml",
-        "tokio/server.rs",
+        ":counted_tasks",
+        ":tasks",
         "//step05_server:server",
         "//step06_coordination:kv",
-    ],
+    ] + glob(["tokio/*.rs"]),
     deps = [":lib"],
+)
+
+# Compiled once, for the program that is timed and the one that counts.
+cc_library(
+    name = "tasks_main",
+    srcs = ["scheduler/tasks.cc"] + glob(["scheduler/*.h"]),
+    deps = [
+        "//step04_executor:lib",
+        "//step07_work_stealing:lib",
+        "//tools/cli",
+    ],
+    alwayslink = True,
+)
+
+cc_binary(
+    name = "tasks",
+    deps = [":tasks_main"],
+)
+
+cc_binary(
+    name = "counted_tasks",
+    srcs = ["scheduler/counts.cc"],
+    # The C++ library is linked in, or --wrap would miss the calls that it makes.
+    linkopts = ["-l:libstdc++.a"] + ["-Wl,--wrap=pthread_" + name for name in [
+        "cond_clockwait",
+        "cond_wait",
+        "mutex_lock",
+        "mutex_trylock",
+        "rwlock_rdlock",
+        "rwlock_tryrdlock",
+        "rwlock_trywrlock",
+        "rwlock_wrlock",
+    ]],
+    deps = [
+        ":tasks_main",
+        "//trace:hook",
+    ],
 )
 
 cc_test(

@@ -10,6 +10,8 @@
 #include "bench/page.h"
 #include "bench/report.h"
 #include "bench/rounds.h"
+#include "bench/tasks.h"
+#include "bench/tasks_report.h"
 
 namespace rt::bench {
 namespace {
@@ -294,6 +296,80 @@ TEST(MeasureKv, ASlowRunIsNoFailure) {
   const Outcome outcome = run_kv(pretend_kv("listening on port $2"), script("exec sleep 100"), 0s);
   EXPECT_TRUE(outcome.out_of_time);
   EXPECT_FALSE(outcome.failed);
+}
+
+TEST(Workloads, ASchedulersAreSharedEvenlyAtAnyScale) {
+  EXPECT_EQ(task_workloads({1, 2}, 1)[1].title(), "spawn on 2 workers");
+  EXPECT_EQ(task_workloads({1, 2}, 1)[1].requests, 1'000'000U);
+  for (const Workload& workload : task_workloads({2}, 700)) {
+    EXPECT_GT(workload.requests, 0U);
+    EXPECT_EQ(workload.requests % 100, 0U);
+  }
+}
+
+TEST(MeasureTasks, ExpectsTheSumOfEveryUnevenTask) {
+  std::uint64_t sum = 0;
+  for (std::size_t tasks = 0; tasks < 16; sum += uneven_work(tasks++)) {
+    EXPECT_EQ(expected_sum({"uneven", tasks}), sum);
+  }
+}
+
+TEST(MeasureTasks, DividesByTheOperationsAndRanksTheWaits) {
+  const Sample sample = measure_tasks(
+      script(
+          "echo sum: $6; echo ns: 10; echo waits: 9000000 1000000 2000000 3000000; echo locks: $4"),
+      {.name = "wake", .requests = 4, .workers = 8}, 100s);
+  EXPECT_EQ(sample.ns, 2.5);
+  EXPECT_EQ(sample.p50_ms, 2);
+  EXPECT_EQ(sample.p99_ms, 9);
+  EXPECT_EQ(sample.locks, 2);
+}
+
+TEST(MeasureTasks, AWrongSumOrACrashFailsTheBenchmark) {
+  const Outcome outcome =
+      run_rounds({{"right", script("echo sum: 6; echo ns: 8")},
+                  {"wrong", script("echo sum: 5")},
+                  {"crashes", script("echo sum: 6; exit 3")}},
+                 {{.name = "spawn", .requests = 4, .workers = 2}}, 1, 100s, measure_tasks);
+  EXPECT_TRUE(outcome.failed);
+  EXPECT_EQ(to_terminal(rungs_report(outcome.results)[0]), R"(Nanoseconds an operation, rung by rung
+  workload, workers  right  wrong  crashes
+  spawn, 2            2.00      -        -
+  * wrong on spawn, 2: the sum is "5", not 6.
+  * crashes on spawn, 2: the program ended with status 3: sum: 6.
+)");
+}
+
+TEST(MeasureTasks, ASlowRunIsNoFailure) {
+  EXPECT_THROW(measure_tasks(script("exec sleep 100"), task_workloads({1}, 1)[0], 0s), OutOfTime);
+}
+
+TEST(Report, HoldsTheRuntimeOnTwoWorkersToItsTargetAndItsLimit) {
+  const std::map<std::string, double> ours = {{"spawn", 90}, {"yield", 110}, {"round-trip", 130}};
+  Results results;
+  for (const Workload& workload : task_workloads({1, 2}, 1)) {
+    const double ns =
+        workload.workers == 2 && ours.contains(workload.name) ? ours.at(workload.name) : 500;
+    results.push_back({workload,
+                       {{"runtime", {{.p50_ms = 0.002, .p99_ms = 0.03, .ns = ns}}},
+                        {"tokio-tasks", {{.ns = 100}, {.ns = 80}, {.ns = 300}}}}});
+  }
+  const std::vector<Table> tables = scheduler_report(results);
+  ASSERT_EQ(tables.size(), 3U);
+  EXPECT_EQ(tables[0].rows[2], (Table::Row{"spawn, 2", "90.0 (90-90)", "100 (80-300)"}));
+  EXPECT_EQ(tables[1].rows[1][1], "30.0 (2.00)");
+  EXPECT_EQ(to_terminal(tables[2]), R"(The runtime on two workers against its targets
+  figure                      at most      spawn        yield   round-trip
+  time / Tokio's, the target     1.00  0.900 met  1.10 MISSED  1.30 MISSED
+  time / Tokio's, the limit      1.25  0.900 met     1.10 met  1.30 MISSED
+)");
+}
+
+TEST(Report, TellsARareCountFromNone) {
+  const Results results = {
+      {task_workloads({4}, 1)[0], {{"pool", {{.wakes = 1e-5, .locks = 3, .sleeps = 0.5}}}}}};
+  EXPECT_EQ(counts_report(results)[0].rows[1],
+            (Table::Row{"spawn, 4", "0", "0.00001", "3.00", "0.500"}));
 }
 
 TEST(Process, DoesNotOutliveItsOwner) {

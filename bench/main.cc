@@ -1,11 +1,13 @@
 // ./bazelw run -c opt //bench
-// Measures the course's servers against Asio, Tokio and Redis. docs/performance.md has the method.
+// Measures the course's servers and schedulers against Asio, Tokio and Redis.
+// docs/performance.md has the method.
 
 #include <sched.h>
 #include <sys/utsname.h>
 
 #include <cstdio>
 #include <exception>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -18,6 +20,8 @@
 #include "bench/peers.h"
 #include "bench/report.h"
 #include "bench/rounds.h"
+#include "bench/tasks.h"
+#include "bench/tasks_report.h"
 
 namespace rt::bench {
 namespace {
@@ -65,12 +69,13 @@ Peer announce(const std::string& name, Peer peer, Conditions& conditions) {
   return peer;
 }
 
-/// Builds the peer on `library`, "asio" or "tokio".
-Peer prepare_peer(const std::string& library, const Path& cache, Conditions& conditions) {
-  show_progress("Building the " + library + " peer; the first time takes up to a minute");
-  Peer peer = library == "asio" ? build_asio(cache / library) : build_tokio(cache / library);
+/// Builds the peer called `name`: "asio", "tokio", or another program on Tokio.
+Peer prepare_peer(const std::string& name, const Path& cache, Conditions& conditions) {
+  show_progress("Building the " + name + " peer; the first time takes up to a minute");
+  Peer peer = name == "asio" ? build_asio(cache / "asio")
+                             : build_tokio(cache / "tokio", name == "tokio" ? "tokio-peer" : name);
   show_progress("");
-  return announce(library, std::move(peer), conditions);
+  return announce(name, std::move(peer), conditions);
 }
 
 void require_program(const Path& path) {
@@ -78,11 +83,11 @@ void require_program(const Path& path) {
   checked(access(path.c_str(), X_OK), error.c_str());
 }
 
-std::vector<Server> prepare_servers(const Options& options, Conditions& conditions) {
+std::vector<Server> prepare_servers(const Options& options, const Names& names,
+                                    Conditions& conditions) {
   std::vector<Server> servers;
   std::map<std::string, Peer> peers;
-  for (const std::string& name : options.servers) {
-    if (is_kv(name)) continue;
+  for (const std::string& name : names) {
     const std::string library = name.substr(0, name.find('-'));
     if (library != "asio" && library != "tokio") {
       require_program(options.our_server);
@@ -100,15 +105,15 @@ std::vector<Server> prepare_servers(const Options& options, Conditions& conditio
   return servers;
 }
 
-std::vector<Server> prepare_kv_servers(const Options& options, Conditions& conditions) {
+std::vector<Server> prepare_kv_servers(const Options& options, const Names& names,
+                                       Conditions& conditions) {
   if (run_tool({"redis-benchmark", "--version"}).status != 0) {
-    std::puts(
-        "Skipping kv and redis: they need redis-benchmark (Debian, Ubuntu: apt install "
-        "redis-tools)");
+    std::printf("Skipping %s: it needs redis-benchmark (Debian, Ubuntu: apt install redis-tools)\n",
+                listed(names).c_str());
     return {};
   }
   std::vector<Server> servers;
-  for (const std::string& name : options.servers) {
+  for (const std::string& name : names) {
     if (name == "kv") {
       servers.push_back({name, {options.our_kv}});
     } else if (name == "redis" && announce(name, find_redis(), conditions)) {
@@ -121,11 +126,32 @@ std::vector<Server> prepare_kv_servers(const Options& options, Conditions& condi
   return servers;
 }
 
-std::vector<Workload> prepare_workloads(const Options& options, Conditions& conditions) {
+/// Ours are all in `program`.
+std::vector<Server> prepare_schedulers(const Options& options, const Names& names,
+                                       const Path& program, Conditions& conditions) {
+  std::vector<Server> servers;
+  for (const std::string& name : names) {
+    if (name != "tokio-tasks") {
+      require_program(program);
+      servers.push_back({name, {program, "--scheduler", name}});
+    } else if (const Peer peer = prepare_peer(name, options.cache, conditions)) {
+      servers.push_back({name, {peer->program}});
+    }
+  }
+  return servers;
+}
+
+std::vector<Workload> chosen(const Options& options, std::vector<Workload> workloads) {
+  std::erase_if(workloads, [&](const Workload& workload) {
+    return std::ranges::count(options.workloads, workload.name) == 0;
+  });
+  return workloads;
+}
+
+std::vector<Workload> prepare_workloads(const std::vector<Workload>& all, Conditions& conditions) {
   const std::size_t descriptors = raise_descriptor_limit();
   std::vector<Workload> workloads;
-  for (const Workload& wanted : standard_workloads(options.quick)) {
-    if (std::ranges::count(options.workloads, wanted.name) == 0) continue;
+  for (const Workload& wanted : all) {
     workloads.push_back(fit(wanted, descriptors));
     if (workloads.back().at_a_time == wanted.at_a_time) continue;
     conditions.add("The descriptor limit (ulimit -Hn) is " + count(descriptors) + ", so " +
@@ -192,15 +218,15 @@ void conclude(const Options& options, const Outcome& outcome, const std::string&
 
 /// Step 5's server beside Asio and Tokio. Nothing if none of them is chosen and can run.
 std::optional<Figures> compare_servers(const Options& options) {
-  if (std::ranges::all_of(options.servers, is_kv) ||
-      std::ranges::all_of(options.workloads, is_kv)) {
-    return std::nullopt;
-  }
+  const Names names = only(options.servers, {"threads", "polling", "reactor", "asio", "tokio",
+                                             "asio-reuse", "tokio-reuse"});
+  const std::vector<Workload> wanted = chosen(options, standard_workloads(options.quick));
+  if (names.empty() || wanted.empty()) return std::nullopt;
   Conditions conditions;
   conditions.add(describe_machine());
-  const std::vector<Server> servers = prepare_servers(options, conditions);
+  const std::vector<Server> servers = prepare_servers(options, names, conditions);
   if (servers.empty()) return std::nullopt;
-  const std::vector<Workload> workloads = prepare_workloads(options, conditions);
+  const std::vector<Workload> workloads = prepare_workloads(wanted, conditions);
   const Outcome outcome = run_all(options, servers, workloads, measure, conditions);
   const std::string tables = show(report(kReactor, outcome.results));
   conclude(options, outcome, "Every reply arrived and was right.", conditions);
@@ -214,41 +240,96 @@ std::optional<Figures> compare_servers(const Options& options) {
   return Figures{kFigures, conditions.markdown() + chart + tables, outcome.failed};
 }
 
-/// The key-value server beside Redis, likewise.
-std::optional<Figures> compare_kv_servers(const Options& options) {
-  std::vector<Workload> workloads = kv_workloads(options.quick);
-  std::erase_if(workloads, [&](const Workload& workload) {
-    return std::ranges::count(options.workloads, workload.name) == 0;
-  });
-  if (workloads.empty() || std::ranges::none_of(options.servers, is_kv)) return std::nullopt;
+/// A key-value server of ours beside `peer`, likewise.
+std::optional<Figures> compare_kv_servers(const Options& options, const Subject& subject,
+                                          const std::string& peer, const Block& block) {
+  const Names names = only(options.servers, {std::string(subject.server), peer});
+  const std::vector<Workload> workloads = chosen(options, kv_workloads(options.quick));
+  if (names.empty() || workloads.empty()) return std::nullopt;
   Conditions conditions;
   conditions.add(describe_machine());
-  const std::vector<Server> servers = prepare_kv_servers(options, conditions);
+  const std::vector<Server> servers = prepare_kv_servers(options, names, conditions);
   if (servers.empty()) return std::nullopt;
   const auto measure_one = [](const Command& command, const Workload& workload,
                               std::chrono::seconds limit) {
     return measure_kv(command, {"redis-benchmark"}, workload, limit);
   };
   const Outcome outcome = run_all(options, servers, workloads, measure_one, conditions);
-  const std::string tables = show(report(kKv, outcome.results));
+  const std::string tables = show(report(subject, outcome.results));
   conclude(options, outcome, "Every reply arrived, and none was an error.", conditions);
-  return Figures{kKvFigures, conditions.markdown() + tables, outcome.failed};
+  return Figures{block, conditions.markdown() + tables, outcome.failed};
+}
+
+/// One of the three ways in which schedulers are compared.
+struct SchedulerPart {
+  Block block;
+  Names schedulers;
+  std::vector<std::size_t> workers;
+  std::size_t scale = 1;  ///< The workloads are so many times smaller.
+  bool times_wakes = false;
+  Path program = "bench/tasks";
+  std::vector<Table> (*report)(const Results&) = nullptr;
+};
+
+std::optional<Figures> compare_schedulers(const Options& options, const SchedulerPart& part) {
+  const Names names = only(options.servers, part.schedulers);
+  std::vector<Workload> workloads =
+      chosen(options, task_workloads(part.workers, part.scale * (options.quick ? 100 : 1)));
+  if (!part.times_wakes) std::erase_if(workloads, std::mem_fn(&Workload::times_wakes));
+  if (names.empty() || workloads.empty()) return std::nullopt;
+  Conditions conditions;
+  conditions.add(describe_machine());
+  const std::vector<Server> servers = prepare_schedulers(options, names, part.program, conditions);
+  if (servers.empty()) return std::nullopt;
+  const Outcome outcome = run_all(options, servers, workloads, measure_tasks, conditions);
+  const std::string tables = show(part.report(outcome.results));
+  conclude(options, outcome, "Every sum was right.", conditions);
+  return Figures{part.block, conditions.markdown() + tables, outcome.failed};
+}
+
+/// Runs one of kParts.
+std::optional<Figures> compare(const Options& options, const std::string& part) {
+  if (part == "server") return compare_servers(options);
+  if (part == "kv") return compare_kv_servers(options, kKv, "redis", kKvFigures);
+  if (part == "scheduler") {
+    return compare_schedulers(options, {.block = kSchedulerFigures,
+                                        .schedulers = {"pool", "runtime", "tokio-tasks"},
+                                        .workers = {1, 2},
+                                        .times_wakes = true,
+                                        .report = scheduler_report});
+  }
+  if (part == "rungs") {
+    return compare_schedulers(
+        options, {.block = kRungFigures,
+                  .schedulers = {"pool", "sleep-protocol", "own-queues", "stealing", "slot"},
+                  .workers = {2},
+                  .scale = 5,
+                  .report = rungs_report});
+  }
+  return compare_schedulers(options, {.block = kCountFigures,
+                                      .schedulers = {"pool", "runtime"},
+                                      .workers = {2, 4, 8},
+                                      .scale = 10,
+                                      .program = "bench/counted_tasks",
+                                      .report = counts_report});
 }
 
 int run(const Options& options) {
   // A page with no place for the figures, or a wrong --kv, is refused now, not after minutes of
   // measuring.
   if (!options.markdown.empty()) {
-    for (const Block& block : {kFigures, kKvFigures}) {
+    for (const Block& block : kBlocks) {
       fill_page(read_page(options.markdown, block), block, "");
     }
   }
   if (std::ranges::count(options.servers, "kv") > 0) require_program(options.our_kv);
 
   std::vector<Figures> all;
-  for (const auto compare : {compare_servers, compare_kv_servers}) {
-    if (!all.empty()) std::puts("");
-    if (std::optional<Figures> figures = compare(options)) all.push_back(std::move(*figures));
+  for (const std::string& part : options.parts) {
+    std::optional<Figures> figures = compare(options, part);
+    if (!figures) continue;
+    all.push_back(std::move(*figures));
+    std::puts("");
   }
   if (all.empty()) throw std::runtime_error("there is no server to measure on these workloads");
 

@@ -15,6 +15,20 @@ namespace rt::bench {
 
 using Names = std::vector<std::string>;
 
+inline const Names kParts = {"server", "kv", "scheduler", "rungs", "counts"};
+inline const Names kServers = {"threads",        "polling",    "reactor",     "asio",
+                               "tokio",          "asio-reuse", "tokio-reuse", "kv",
+                               "redis",          "pool",       "runtime",     "tokio-tasks",
+                               "sleep-protocol", "own-queues", "stealing",    "slot"};
+inline const Names kWorkloads = {"burst", "held",       "churn",  "kv",   "kv-pipelined", "spawn",
+                                 "yield", "round-trip", "uneven", "wake", "wake-outside"};
+
+inline std::string listed(const Names& names) {
+  std::string list;
+  for (const std::string& name : names) list += (list.empty() ? "" : " ") + name;
+  return list;
+}
+
 /// The names in `list`, which has commas between them. Throws for one that isn't `known`.
 inline Names choose(const std::string& flag, const std::string& list, const Names& known) {
   Names chosen;
@@ -22,23 +36,26 @@ inline Names choose(const std::string& flag, const std::string& list, const Name
     const std::string name = list.substr(from, list.find(',', from) - from);
     from += name.size() + 1;
     if (std::ranges::count(known, name) == 0) {
-      std::string error = flag + " has no \"" + name + "\"; choose from";
-      for (const std::string& choice : known) error += " " + choice;
-      throw std::invalid_argument(error);
+      throw std::invalid_argument(flag + " has no \"" + name + "\"; choose from " + listed(known));
     }
     if (std::ranges::count(chosen, name) == 0) chosen.push_back(name);
   }
   return chosen;
 }
 
-/// Whether a server or a workload belongs to the key-value comparison.
-inline bool is_kv(const std::string& name) { return name.starts_with("kv") || name == "redis"; }
+/// Those of `names` that are also `among` these, in their own order.
+inline Names only(Names names, const Names& among) {
+  std::erase_if(names,
+                [&](const std::string& name) { return std::ranges::count(among, name) == 0; });
+  return names;
+}
 
 /// The benchmark's command line. Paths are absolute.
 struct Options {
   std::int64_t rounds = 5;
   std::int64_t limit_s = 10;
   bool quick = false;
+  Names parts;
   Names servers;
   Names workloads;
   Path our_server;
@@ -58,19 +75,22 @@ inline Path default_cache() {
 
 inline Options parse_options(int argc, char** argv) {
   Options options;
-  std::string servers = "threads,polling,reactor,asio,tokio,asio-reuse,tokio-reuse,kv,redis";
-  std::string workloads = "burst,held,churn,kv,kv-pipelined";
+  std::string parts;
+  std::string servers;
+  std::string workloads;
   std::string our_server;
   std::string our_kv;
   std::string cache;
   std::string svg;
   std::string markdown;
-  cli::Flags flags("bench", "Measures the course's servers against Asio, Tokio and Redis.");
+  cli::Flags flags("bench",
+                   "Measures the course's servers and schedulers against Asio, Tokio and Redis.");
   flags.number("--rounds", options.rounds, 1, 1000, "Runs of each server on each workload.");
   flags.number("--limit-s", options.limit_s, 1, 3600, "Seconds after which a run is stopped.");
   flags.toggle("--quick", options.quick, "Tiny workloads, only to see that everything works.");
-  flags.text("--servers", servers, "A,B", "Which servers to run.");
-  flags.text("--workloads", workloads, "A,B", "Which workloads to run.");
+  flags.text("--parts", parts, "A,B", "Run only these of: " + listed(kParts) + ".");
+  flags.text("--servers", servers, "A,B", "Run only these of: " + listed(kServers) + ".");
+  flags.text("--workloads", workloads, "A,B", "Run only these of: " + listed(kWorkloads) + ".");
   flags.text("--svg", svg, "FILE", "Where the chart goes, in place of the cache folder.");
   flags.text("--markdown", markdown, "FILE", "A page to create, or to fill between its markers.");
   flags.text("--server", our_server, "FILE", "Another build of //step05_server:server to measure.");
@@ -82,11 +102,9 @@ inline Options parse_options(int argc, char** argv) {
   const auto typed = [](const std::string& path) {
     return std::filesystem::absolute(cli::user_path(path)).lexically_normal();
   };
-  options.servers = choose("--servers", servers,
-                           {"threads", "polling", "reactor", "asio", "tokio", "asio-reuse",
-                            "tokio-reuse", "kv", "redis"});
-  options.workloads =
-      choose("--workloads", workloads, {"burst", "held", "churn", "kv", "kv-pipelined"});
+  options.parts = parts.empty() ? kParts : choose("--parts", parts, kParts);
+  options.servers = servers.empty() ? kServers : choose("--servers", servers, kServers);
+  options.workloads = workloads.empty() ? kWorkloads : choose("--workloads", workloads, kWorkloads);
   options.our_server =
       our_server.empty() ? std::filesystem::absolute("step05_server/server") : typed(our_server);
   options.our_kv =

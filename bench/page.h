@@ -3,6 +3,8 @@
 
 // The places in a Markdown page that the benchmark fills.
 
+#include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -18,15 +20,25 @@ struct Block {
 inline constexpr Block kFigures{"<!-- benchmark figures begin -->",
                                 "<!-- benchmark figures end -->"};
 inline constexpr Block kKvFigures{"<!-- kv figures begin -->", "<!-- kv figures end -->"};
+inline constexpr Block kSchedulerFigures{"<!-- scheduler figures begin -->",
+                                         "<!-- scheduler figures end -->"};
+inline constexpr Block kRungFigures{"<!-- rungs figures begin -->", "<!-- rungs figures end -->"};
+inline constexpr Block kCountFigures{"<!-- counts figures begin -->",
+                                     "<!-- counts figures end -->"};
+inline constexpr Block kKvWorkersFigures{"<!-- kv-workers figures begin -->",
+                                         "<!-- kv-workers figures end -->"};
+inline constexpr std::array kBlocks = {kFigures,     kKvFigures,    kSchedulerFigures,
+                                       kRungFigures, kCountFigures, kKvWorkersFigures};
 
 inline std::string empty_page(const Block& block) {
   return std::string(block.begin) + std::string(block.end) + "\n";
 }
 
 /// `page` with `figures` between the markers of `block` and the rest as it was. A page that has
-/// only the other block gets this one at its end. Throws for any other page.
+/// only other blocks gets this one at its end. Throws for any other page.
 inline std::string fill_page(std::string page, const Block& block, const std::string& figures) {
-  const bool has_a_block = page.contains(kFigures.end) || page.contains(kKvFigures.end);
+  const bool has_a_block =
+      std::ranges::any_of(kBlocks, [&](const Block& any) { return page.contains(any.end); });
   if (has_a_block && !page.contains(block.begin) && !page.contains(block.end)) {
     page += "\n" + empty_page(block);
   }

@@ -51,8 +51,9 @@ inline Peer build_asio(const Path& folder) {
   return BuiltPeer{binary, "Asio " + run_tool({binary, "--version"}).output};
 }
 
-/// Builds bench/tokio in `folder`: offline if Debian's Tokio is installed, else as Cargo is set up.
-inline Peer build_tokio(const Path& folder) {
+/// Builds one program of bench/tokio in `folder`, where they all share one build of Tokio. It is
+/// offline if Debian's Tokio is installed, else as Cargo is set up.
+inline Peer build_tokio(const Path& folder, const std::string& program) {
   if (run_tool({"cargo", "--version"}).status != 0) {
     return std::unexpected("it needs Cargo (Debian, Ubuntu: apt install cargo librust-tokio-dev)");
   }
@@ -65,8 +66,11 @@ inline Peer build_tokio(const Path& folder) {
 
   const Path package = folder / (offline ? "debian" : "cargo");  // Their lock files differ.
   copy_if_changed("bench/tokio/Cargo.toml", package / "Cargo.toml");
-  copy_if_changed("bench/tokio/server.rs", package / "server.rs");
-  Command cargo = {"cargo", "build", "--release", "--quiet"};
+  for (const auto& entry : std::filesystem::directory_iterator("bench/tokio")) {
+    const Path& source = entry.path();
+    if (source.extension() == ".rs") copy_if_changed(source, package / source.filename());
+  }
+  Command cargo = {"cargo", "build", "--release", "--quiet", "--bin", program};
   cargo.insert(cargo.end(), {"--manifest-path", package / "Cargo.toml"});
   cargo.insert(cargo.end(), {"--target-dir", package / "target"});
   if (offline) {
@@ -80,7 +84,7 @@ inline Peer build_tokio(const Path& folder) {
   }
   const std::string version =
       after(read_file(package / "Cargo.lock"), "name = \"tokio\"\nversion = \"");
-  return BuiltPeer{package / "target/release/tokio-peer",
+  return BuiltPeer{package / "target/release" / program,
                    "Tokio " + version.substr(0, version.find('"'))};
 }
 

@@ -35,6 +35,12 @@ struct Sample {
   double polls_per_request = 0;  ///< 0 for a server that counts none.
   double most_open = 0;
   double generator_busy = 0;  ///< The load generator's CPU time over the wall time.
+  // The rest are a scheduler's, for each operation.
+  double ns = 0;
+  double steals = 0;
+  double wakes = 0;
+  double locks = 0;
+  double sleeps = 0;
 };
 
 /// One of a Sample's figures, such as `&Sample::cpu_s`.
