@@ -303,7 +303,7 @@ std::optional<Figures> compare(const Options& options, const std::string& part) 
         options, {.block = kRungFigures,
                   .schedulers = {"pool", "sleep-protocol", "own-queues", "stealing", "slot"},
                   .workers = {2},
-                  .scale = 5,
+                  .scale = 2,
                   .report = rungs_report});
   }
   return compare_schedulers(options, {.block = kCountFigures,
