@@ -7,6 +7,8 @@ cc_binary(
     srcs = ["scenes.cc"],
     tags = ["manual"],
     deps = [
+        "//step02_future:lib",
+        "//step07_work_stealing:lib",
         "//tools/cli",
         "//tools/demo",
         "//trace:hook",

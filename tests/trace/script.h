@@ -40,6 +40,13 @@ class Script {
   Script& note(std::string_view text) { return emit(Kind::kNote, 0, text); }
   Script& set_timer(int id) { return emit(Kind::kTimerSet, 0, {}, id, 10'000'000); }
   Script& fire(int id) { return emit(Kind::kTimerFired, 0, {}, id); }
+  Script& queue(int task, std::string_view place = "queue") {
+    return emit(Kind::kQueued, task, place);
+  }
+  Script& steal(int task) { return emit(Kind::kStolen, task); }
+  Script& worker(int number) {
+    return on(1 + number).emit(Kind::kThreadName, 0, "worker " + std::to_string(number));
+  }
   Script& wait_ms(std::int64_t ms) {
     now_ += ms * 1'000'000;
     return *this;

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 #include <string>
 #include <thread>
@@ -266,6 +267,8 @@ TEST(Timeline, AnyEventsWithAnyNamesFitEightyColumns) {
                                "\xff\xc3",
                                "e\u0301 \"\\",
                                "read",
+                               "slot",
+                               "shared",
                                std::string(999, 'w')};
   for (unsigned seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(seed);
@@ -275,14 +278,94 @@ TEST(Timeline, AnyEventsWithAnyNamesFitEightyColumns) {
     for (unsigned i = 0; i < (seed == 59 ? 12'000 : 5 * seed); ++i) {
       script.on(1 + (random() % (1 + (seed % 13))));
       const int subject = below(1 + (seed % 7));
-      const auto kind = static_cast<Kind>(below(20));
-      const std::string& name = names[below(8)];
+      const auto kind = static_cast<Kind>(below(22));
+      const std::string& name = names[below(10)];
       script.emit(kind, subject, name, below(3), seed % 2 == 0 ? -1 : INT64_MAX);
     }
     const trace::Run run{"random", {script.scene()}};
     expect_fits_a_terminal(timeline(run.scenes[0], false));
     EXPECT_EQ(occurrences(to_json(run), R"({"kind":)") - occurrences(to_json(run), R"(:"gap")"),
               std::ssize(run.scenes[0].records));
+  }
+}
+
+/// The queues that aren't empty, as in "worker 1: a b; moving: c".
+std::string drawn(const Scene& scene, const QueuePictures& pictures) {
+  std::string out;
+  for (const auto& queue : *pictures) {
+    if (queue->length == 0) continue;
+    const auto [place, worker] = queue->line;
+    if (!out.empty()) out += "; ";
+    if (worker != kNobody) out += scene.threads[worker];
+    constexpr const char* kPlaces[] = {"", "'s slot", "", "shared", "moving"};
+    out.append(kPlaces[static_cast<std::size_t>(place)]).append(":");
+    for (const Index task : queue->front) out += ' ' + scene.tasks[task].name;
+  }
+  return out;
+}
+
+/// Worker 1 queues the tasks 0 to 5, which are called a to f.
+void queue_six(Script& script) {
+  script.worker(1);
+  for (int i = 0; i < 6; ++i) script.spawn(i, std::string_view("abcdef").substr(i, 1)).queue(i);
+}
+
+TEST(Queues, AStealIsOneRecordAndItsFirstTaskIsInNoQueue) {
+  Script script;
+  queue_six(script);
+  const Scene scene = script.worker(2).steal(0).steal(1).steal(2).queue(1).queue(2).poll(0).scene();
+  const auto steals = all(scene, Kind::kStolen);
+  ASSERT_EQ(steals.size(), 1U);
+  EXPECT_EQ(drawn(scene, steals[0].queues), "worker 1: d e f; worker 2: b c; moving: a");
+  EXPECT_EQ(drawn(scene, scene.queues), "worker 1: d e f; worker 2: b c");
+  EXPECT_EQ(scene.totals.dropped, 0);
+  const std::string text = timeline(scene, false);
+  EXPECT_TRUE(holds(text, "worker 2 steals 3 of worker 1's tasks: a, b, c"));
+  EXPECT_TRUE(holds(text, "worker 1 spawns a (to worker 1's queue)"));
+  EXPECT_TRUE(holds(text, "◆ steal"));
+  EXPECT_TRUE(holds(text, "1 steal of 3 tasks in all."));
+}
+
+TEST(Queues, AVictimThatIsHeardBeforeItsThiefHasLostTheTasksAlready) {
+  Script script;
+  queue_six(script);
+  script.poll(3).worker(2).steal(0).worker(1).ready(3).poll(4);
+  const Scene scene = script.worker(2).steal(1).steal(2).queue(1).queue(2).poll(0).scene();
+  EXPECT_EQ(drawn(scene, all(scene, Kind::kPoll)[0].queues), "worker 1: e f; moving: a b c");
+  const auto steals = all(scene, Kind::kStolen);
+  ASSERT_EQ(steals.size(), 1U);
+  EXPECT_EQ(scene.threads[steals[0].peer], "worker 1");
+  EXPECT_EQ(drawn(scene, scene.queues), "worker 1: f; worker 2: b c");
+  EXPECT_TRUE(std::ranges::is_sorted(scene.records, {}, &Record::time));
+}
+
+TEST(Queues, AnOverflowComesBeforeWhatAnotherWorkerDoesWithItsTasks) {
+  Script script;
+  queue_six(script);
+  script.queue(0, "shared").queue(1, "shared").queue(2, "shared");
+  const Scene scene = script.worker(2).queue(1).poll(0).scene();
+  EXPECT_EQ(drawn(scene, scene.queues), "worker 1: d e f; worker 2: b; shared: c");
+  const std::string text = timeline(scene, false);
+  EXPECT_TRUE(holds(text, "worker 1's queue overflows: 3 tasks go"));
+  EXPECT_TRUE(holds(text, "worker 2 moves 1 task from the shared queue"));
+  EXPECT_LT(text.find("queue overflows"), text.find("worker 2 moves"));
+}
+
+TEST(Queues, ASlotHoldsOneTaskAndACancelledTaskLeavesAlone) {
+  Script script;
+  queue_six(script);
+  script.spawn(6, "x").queue(6, "slot").spawn(7, "y").queue(7, "slot").queue(6);
+  const Scene scene = script.emit(Kind::kCancelled, 2).scene();
+  EXPECT_EQ(drawn(scene, all(scene, Kind::kQueued)[7].queues),
+            "worker 1's slot: y; worker 1: a b c d e f; moving: x");
+  EXPECT_EQ(drawn(scene, scene.queues), "worker 1's slot: y; worker 1: a b d e f x");
+  EXPECT_TRUE(holds(timeline(scene, false), "x is pushed out of the slot"));
+}
+
+TEST(Queues, AnotherExecutorsRunSaysNothingOfThem) {
+  const std::string json = to_json({"demo", {one_sleep()}});
+  for (const char* key : {"queues", "workers", "steals", R"("from")"}) {
+    EXPECT_EQ(occurrences(json, key), 0) << key;
   }
 }
 

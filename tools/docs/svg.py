@@ -10,16 +10,16 @@ from itertools import pairwise
 from tools.docs.traces import OUTCOMES, Event, Scene
 
 _WIDTH, _MARGIN, _LANE, _CHARACTER = 840, 16, 44, 6.3
-_MOST_THREADS = 8
-_UNDRAWN = ("waker_", "timer_", "socket_")  # How the names of such kinds of event begin.
+_MOST_THREADS, _MOST_WORKERS = 8, 16
+_UNDRAWN = ("waker_", "timer_", "socket_", "share")  # How the names of such kinds of event begin.
 
 # The picture brings its own background, so it is legible on any page, whichever scheme applies.
 _STYLE = """
 svg{--paper:#fff;--ink:#1f2328;--dim:#59636e;--rule:#d1d9e0;--band:#f3f5f8;--pending:#0969da;
---ready:#1a7f37;--threw:#cf222e;--queued:#e3a008;--wake:#8250df;--parked:#e2e7ed}
+--ready:#1a7f37;--threw:#cf222e;--queued:#e3a008;--wake:#8250df;--parked:#e2e7ed;--steal:#bf3989}
 @media(prefers-color-scheme:dark){svg{--paper:#0d1117;--ink:#e6edf3;--dim:#9ea7b3;--rule:#3d444d;
 --band:#161c25;--pending:#58a6ff;--ready:#3fb950;--threw:#ff7b72;--queued:#bb8009;--wake:#c297ff;
---parked:#2b333e}}
+--parked:#2b333e;--steal:#f778ba}}
 text{font:12px system-ui,-apple-system,"Segoe UI",sans-serif;fill:var(--ink)}
 .title{font-size:15px;font-weight:600}.scene{font-weight:600}.small{font-size:11px;fill:var(--dim)}
 .paper{rx:8px;fill:var(--paper);stroke:var(--rule)}.band{fill:var(--band)}.awake,.note{fill:var(--dim)}
@@ -27,7 +27,9 @@ text{font:12px system-ui,-apple-system,"Segoe UI",sans-serif;fill:var(--ink)}
 .queued{fill:var(--queued)}.parked{fill:var(--parked)}.head{fill:var(--wake)}
 .inside{font-size:11px;font-weight:600;fill:var(--paper)}.cause{font-size:11px;fill:var(--wake)}
 .waiting{stroke:var(--dim);stroke-width:1.5;stroke-dasharray:2 4}.rule{stroke:var(--rule)}
-.wake{stroke:var(--wake);stroke-width:1.5;fill:none}
+.wake{stroke:var(--wake);stroke-width:1.5;fill:none}.steal{stroke:var(--steal);stroke-width:3}
+.stolen,.overflow,.loot{fill:var(--steal)}.loot{font-size:11px;font-weight:600}
+.slot{fill:var(--paper);stroke:var(--queued);stroke-width:2}
 """
 _LEGEND = {
     "pending": "poll: Pending",
@@ -39,6 +41,10 @@ _LEGEND = {
     "parked": "thread asleep",
     "wake": "wake",
     "unpark": "unpark",
+    "slot": "into a worker's slot",
+    "steal": "steal, from victim to thief",
+    "stolen": "task is stolen",
+    "overflow": "queue overflows",
     "cancelled": "cancelled",
     "note": "note",
 }
@@ -72,6 +78,20 @@ def _arrow(x: float, start: float, end: float) -> str:
     return _path(shaft, "wake") + _path(f"M{x:.1f} {tip:.1f}l-3.5 {-way * 6}h7z", "head")
 
 
+def _steal(x: float, victim: float, thief: float) -> str:
+    way = -1 if victim > thief else 1
+    tip = thief - way * 2
+    shaft = _path(f"M{x:.1f} {victim:.1f}V{tip - way * 8:.1f}", "steal")
+    return shaft + _path(f"M{x:.1f} {tip:.1f}l-5.5 {-way * 9}h11z", "stolen")
+
+
+def _badge(x: float, y: float, style: str) -> str:
+    if style == "stolen":
+        return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4.5" class="stolen"/>'
+    outline = {"slot": "m-4 -4h8v8h-8z", "overflow": "m0 -6l6 11h-12z"}[style]
+    return _path(f"M{x:.1f} {y:.1f}{outline}", style)
+
+
 def _duration(micros: float) -> str:
     scale, unit = (1e6, "s") if micros >= 999_500 else (1e3, "ms") if micros >= 999.5 else (1, "µs")
     return f"{micros / scale:.3g} {unit}"
@@ -97,9 +117,13 @@ class _Picture:
         self.labels: list[str] = []
         self.taken: list[tuple[float, float, float]] = []
         threads, tasks = (
-            [(i, each) for i, each in enumerate(scene[key]) if lanes.search(each["name"])][:most]
-            for key, most in (("threads", _MOST_THREADS), ("tasks", most_tasks))
+            [(i, each) for i, each in enumerate(scene[key]) if lanes.search(each["name"])]
+            for key in ("threads", "tasks")
         )
+        workers = scene.get("workers", [])[:_MOST_WORKERS]
+        others = [pair for pair in threads if pair[0] not in scene.get("workers", [])]
+        threads = others[:_MOST_THREADS] + [p for i in workers for p in threads if p[0] == i]
+        tasks = tasks[:most_tasks]
         names = {("thread", i): _thread_label(each["name"]) for i, each in threads}
         names |= {("task", i): each["name"] or f"task {i + 1}" for i, each in tasks}
         self.y = {lane: top + _LANE * (row + 0.6) for row, lane in enumerate(names)}
@@ -110,17 +134,22 @@ class _Picture:
             self.labels.append(_text(_MARGIN, self.y[lane] + 4, _shorten(name)))
         self.events = [event for event in scene["events"] if self.shows(event)]
         pollers = {event.get("thread") for event in self.events if event["kind"] == "poll"}
-        self.several_poll = len(pollers) > 1
+        self.several_poll = len(pollers) > 1 or len(workers) > 1
         self.x = self.place_to_scale() if to_scale else self.place_in_order()
         for index, _ in threads:
             self.thread(index)
         for index, _ in tasks:
             self.task(index)
         self.marks()
+        self.moves()
         self.footnote(len(threads), len(tasks), to_scale=to_scale)
 
     def shows(self, event: Event) -> bool:
         lane = ("task", event["task"]) if "task" in event else ("thread", event.get("thread"))
+        if event["kind"] == "steal" and any(("task", i) in self.y for i in event["tasks"]):
+            return True
+        if event["kind"] == "queued" and event["to"] != "slot":
+            return False
         return not event["kind"].startswith(_UNDRAWN) and lane in self.y
 
     def place_to_scale(self) -> list[float]:
@@ -142,7 +171,8 @@ class _Picture:
         long_wait = max(1000.0, self.scene["duration"] / 30)
         times = [event["t"] for event in self.events] + [self.scene["duration"]]
         waits = [after - before for before, after in pairwise(times)]
-        units = [3.0 if event["kind"] in ("poll", "note") else 1.0 for event in self.events]
+        roomy = ("poll", "note", "steal", "overflow")
+        units = [3.0 if event["kind"] in roomy else 1.0 for event in self.events]
         wide = [wait >= long_wait for wait in waits]
         extra = min(48.0, (self.right - self.left) / 2 / max(sum(wide), 1))
         unit = (self.right - self.left - extra * sum(wide)) / max(sum(units), 1)
@@ -239,11 +269,38 @@ class _Picture:
                 if not self.label(x, y + first, text, "small", centred=True):
                     self.label(x, y + second, text, "small", centred=True)
 
+    def badge(self, x: float, y: float | None, style: str) -> None:
+        if y:
+            self.used.add(style)
+            self.shapes.append(_badge(x, y, style))
+
+    def moves(self) -> None:
+        """What happens in the queues of step 7's runtime."""
+        for x, event in zip(self.x, self.events, strict=True):
+            worker = self.y.get(("thread", event.get("thread", -1)))
+            if event["kind"] == "queued":
+                self.badge(x, self.y["task", event["task"]], "slot")
+            elif event["kind"] == "overflow" and worker:
+                self.badge(x, worker, "overflow")
+                self.label(x + 4, worker - 13, f"{event['count']} overflow", "loot")
+            elif event["kind"] == "steal":
+                for task in event["tasks"]:
+                    self.badge(x, self.y.get(("task", task)), "stolen")
+                if worker:
+                    victim = self.y.get(("thread", event.get("peer", -1)), worker - 20)
+                    self.used.add("steal")
+                    self.shapes.append(_steal(x, victim, worker))
+                    text = f"steals {event['count']}"
+                    if not self.label(x + 5, worker - 13, text, "loot"):
+                        self.label(x + 5, worker + 21, text, "loot")
+
     def footnote(self, threads: int, tasks: int, *, to_scale: bool) -> None:
         totals = self.scene["totals"]
         parts = [f"{_duration(self.scene['duration'])} in all"]
         if totals["polls"]:
             parts += [f"polls: {totals['polls']:,}", f"wakes: {totals['wakes']:,}"]
+        if "steals" in totals:
+            parts.append(f"steals: {totals['steals']:,}")
         for name, shown in (("threads", threads), ("tasks", tasks)):
             if totals[name] > shown:
                 parts.append(f"{shown} of {totals[name]:,} {name} drawn")
@@ -275,6 +332,10 @@ def _legend(row: list[tuple[float, str]], y: float) -> Iterator[str]:
             yield _path(f"M{x} {y}h16", style)
         elif style in ("wake", "unpark"):
             yield _arrow(x + 10, y - 7, y + 12)
+        elif style == "steal":
+            yield _steal(x + 10, y - 8, y + 10)
+        elif style in ("slot", "stolen", "overflow"):
+            yield _badge(x + 10, y, style)
         elif style == "cancelled":
             yield _text(x + 5, y + 5, "×", "title cancelled")
         elif style == "note":

@@ -6,6 +6,7 @@
 
   const MOST_TASKS = 12; // Rows in the picture and the lists; the rest are counted.
   const MOST_THREADS = 6;
+  const MOST_WORKERS = 8; // Lanes that step 7's workers get on top of those.
   const MOST_ITEMS = 6;
   const NARROWEST_STEP = 3; // In pixels. A run that needs more room is drawn a part at a time.
   const PLAY_INTERVAL_MS = 1100;
@@ -84,6 +85,7 @@
       this.tasks = new Map();
       this.threads = new Map();
       this.queue = new Set();
+      this.queues = new Map(); // Those of step 7's runtime, as the trace gives them.
       this.timers = new Map();
       this.sockets = new Map();
     }
@@ -91,6 +93,7 @@
     apply(event) {
       this.applied++;
       this.all = event.all ?? this.all;
+      this.setQueues(event.queues);
       if (event.thread !== undefined) this.applyToThread(event);
       if (event.state && event.task !== undefined) this.applyToTask(event);
       if (event.kind === "timer_set") this.timers.set(event.timer, event);
@@ -102,6 +105,14 @@
           if (event.kind === "socket_closed" || task === event.task || task === event.via) this.end(this.sockets, key);
         }
       }
+    }
+
+    setQueues(queues = []) {
+      for (const queue of queues) this.queues.set(`${queue.place} ${queue.thread}`, queue);
+    }
+
+    queueAt(place, thread) {
+      return this.queues.get(`${place} ${thread}`) ?? { length: 0, front: [] };
     }
 
     /** A wait that is over may keep its waker until the task's next drop. */
@@ -141,6 +152,7 @@
       this.last = this.events.length + 1;
       this.world = new World(this);
       this.partial = scene.totals.tasks > scene.tasks.length;
+      this.workers = scene.workers; // Only a run of step 7's runtime has them.
       this.parents = new Map();
       this.pollers = new Map(); // For each task, the threads that poll it.
       this.timers = new Map();
@@ -148,7 +160,7 @@
       this.stretches = { task: new Map(), thread: new Map() };
       this.lastSeen = new Map();
       this.events.forEach((event, index) => this.survey(event, index + 1));
-      this.hasQueue = this.findQueue();
+      this.hasQueue = !this.workers && this.findQueue();
       this.takingTurns = this.hasQueue ? this.findRoundRobin() : new Set();
       this.lost = this.findLostWakeUps();
     }
@@ -220,7 +232,7 @@
       this.events.forEach((event, index) => {
         const { kind, thread } = event;
         if (kind === "gap") return;
-        if (family.has(event.task) || polling.has(thread)) stops.add(index + 1);
+        if (family.has(event.task) || polling.has(thread) || event.tasks?.includes(task)) stops.add(index + 1);
         if (event.task === task && kind === "spawn" && accepts.has(thread)) stops.add(accepts.get(thread));
         if (event.task === task && kind === "poll") polling.add(thread);
         if (event.task === task && ["pending", "ready", "threw"].includes(kind)) polling.delete(thread);
@@ -264,6 +276,8 @@
           if (!this.isInQueue(index, task.state)) world.queue.delete(index);
         });
         world.sockets.clear();
+        world.queues.clear();
+        world.setQueues(this.scene.totals.queues);
         world.all = this.scene.totals.all ?? {};
         world.ended = true;
       }
@@ -343,6 +357,28 @@
     return say`${who} reads ${bytes} from socket ${String(fd)}${!result && ": the other end has finished sending"}.`;
   }
 
+  /** The tasks that an event moves together: ": a, b and 3 more", or nothing if none has a name. */
+  function namesIn(run, { tasks, count: total }) {
+    const few = tasks.slice(0, MOST_ITEMS).map((task) => run.task(task));
+    return few.length > 0 && say`: ${commas(few)}${total > few.length && ` and ${number(total - few.length)} more`}`;
+  }
+
+  function describeQueued(run, event) {
+    const [task, worker] = [run.task(event.task), run.thread(event.thread)];
+    if (event.to === "slot") {
+      const out = event.count && say` That pushes ${run.task(event.tasks[0])} out.`;
+      return say`${task} goes into ${worker}'s slot, to run next, ahead of the queue.${out || " No thief can take it there."}`;
+    }
+    const queue = event.to === "shared" ? "the shared queue, where any worker can find it" : say`${worker}'s queue`;
+    return say`${task}${event.from === "slot" && " is pushed out of the slot, and"} goes to the back of ${queue}.`;
+  }
+
+  function describeSteal(run, event) {
+    const victim = event.peer === undefined ? "another worker" : run.thread(event.peer);
+    const then = event.count > 1 ? "It runs the oldest at once, and queues the rest." : "It runs that at once.";
+    return say`${run.thread(event.thread)} steals ${number(event.count)} of ${victim}'s tasks${namesIn(run, event)}. ${then}`;
+  }
+
   function describe(run, world, event) {
     const task = run.task(event.task);
     const thread = run.thread(event.thread);
@@ -360,7 +396,8 @@
       case "poll": {
         const who = event.in === undefined ? say`Thread ${thread}` : run.task(event.in);
         const why = { first: " for the first time", woken: ", because it was woken" }[event.why];
-        return say`${who} polls ${task}${why ?? ", though nobody woke it"}.`;
+        const source = { slot: "its slot", queue: "its own queue", shared: "the shared queue", steal: "its steal" }[event.from];
+        return say`${who} polls ${task}${why ?? ", though nobody woke it"}.${source && ` It has the task from ${source}.`}`;
       }
       case "pending":
         if (run.takingTurns.has(event.task)) return say`${task} returns Pending, and goes to the back of the queue.`;
@@ -401,6 +438,14 @@
         return say`Socket ${fd} is closed.`;
       case "socket_call":
         return describeCall(actor, event);
+      case "queued":
+        return describeQueued(run, event);
+      case "steal":
+        return describeSteal(run, event);
+      case "overflow":
+        return say`${thread}'s queue overflows, so it moves the oldest ${count(event.count, "task")} to the shared queue${namesIn(run, event)}.`;
+      case "share":
+        return say`${thread} moves ${count(event.count, "task")} from the shared queue to its own${namesIn(run, event)}.`;
       case "note":
         return say`${actor} notes: “${event.text}”`;
       case "gap":
@@ -428,7 +473,8 @@
     if (asleep) return say`${opening} with thread ${run.thread(asleep[0])} still asleep.`;
     if (!totals.threads) return `${opening}. Nothing in this scene is traced.`;
     if (!totals.tasks) return `${opening}: ${count(totals.threads, "thread")}, ${count(totals.parks, "sleep")}.`;
-    return `${opening}: ${count(totals.tasks, "task")}, ${count(totals.polls, "poll")}, ${count(totals.wakes, "wake")}.`;
+    const steals = run.workers ? `, ${count(totals.steals, "steal")}` : "";
+    return `${opening}: ${count(totals.tasks, "task")}, ${count(totals.polls, "poll")}, ${count(totals.wakes, "wake")}${steals}.`;
   }
 
   function sentence(run, world, position) {
@@ -457,6 +503,8 @@
     };
     const now = run.events[position - 1] ?? {};
     const stuck = position === run.last && followed === undefined ? run.lost : [];
+    const workers = run.workers ?? [];
+    const threads = choose("thread", run.scene.threads.length, MOST_THREADS + Math.min(workers.length, MOST_WORKERS), [now.thread, ...(now.kind === "steal" ? [now.peer] : [])]);
     return {
       left,
       followed,
@@ -464,8 +512,8 @@
       from: shown[0],
       to: shown.at(-1),
       step: room / size,
-      threads: choose("thread", run.scene.threads.length, MOST_THREADS, [now.thread]),
-      tasks: choose("task", run.scene.tasks.length, MOST_TASKS, [followed, now.task, ...stuck]),
+      threads: threads.sort((a, b) => workers.indexOf(a) - workers.indexOf(b)),
+      tasks: choose("task", run.scene.tasks.length, MOST_TASKS, [followed, now.task, ...(now.tasks ?? []).slice(0, MOST_ITEMS), ...stuck]),
     };
   }
 
@@ -505,12 +553,26 @@
       ];
     };
 
+    const steal = (event, at) => {
+      const thief = y("thread", event.thread);
+      const victim = y("thread", event.peer) ?? thief - 17;
+      const way = victim > thief ? -1 : 1;
+      const dot = (cy) => cy && svg("circle", { class: "pbp-stolen", cx: x(at), cy, r: 4 });
+      return [
+        thief && path("steal", `M${x(at)} ${victim}V${thief - way * 3}l-3.5 ${-6 * way}h7l-3.5 ${6 * way}`),
+        event.tasks.map((task) => dot(y("task", task))),
+      ];
+    };
+
     const mark = (event, at) => {
       const thread = y("thread", event.thread);
       const lane = y("task", event.task) ?? thread;
       if (event.kind === "note" && lane) return path("note", `M${x(at)} ${lane - 4}l4 4l-4 4l-4 -4z`);
       if (event.kind === "timer_set" && lane) return svg("circle", { class: "pbp-timer", cx: x(at), cy: lane + 9, r: 2.5 });
       if (event.kind === "socket_call" && lane) return path("call", `M${x(at) - 2.5} ${lane + 7}h5v5h-5z`);
+      if (event.kind === "steal") return steal(event, at);
+      if (event.kind === "overflow" && lane) return path("overflow", `M${x(at)} ${lane - 6}l6 11h-12z`);
+      if (event.to === "slot" && lane) return path("slot", `M${x(at) - 3.5} ${lane - 3.5}h7v7h-7z`);
       if (event.kind === "gap") return path("gap", `M${x(at)} 0V${height}`);
       const target = { wake: y("task", event.task), unpark: y("thread", event.peer) }[event.kind];
       if (!target || target === thread) return null;
@@ -551,6 +613,10 @@
     awake: "thread running",
     parked: "thread asleep",
     wake: "wake or unpark",
+    slot: "into a worker's slot",
+    steal: "steal, from victim to thief",
+    stolen: "task is stolen",
+    overflow: "queue overflows",
     timer: "timer set",
     call: "socket call",
     note: "note",
@@ -618,6 +684,27 @@
     return panel("queue", title, firstFew([...world.queue], chip, all && all.queued + (turns ? all.waiting : 0)), "empty");
   }
 
+  /** A row for each worker of step 7's runtime, one for the shared queue, and one for what is in neither. */
+  function workerPanel(run, world, now) {
+    const moved = [now.task, ...(now.tasks ?? [])];
+    const chip = (task) => html("span", `pbp-chip${moved.includes(task) ? " pbp-moved" : ""}`, run.task(task));
+    const chips = ({ length, front }) => {
+      // The names stop at the first task that the trace doesn't follow, so each stands in its true place.
+      const named = front.slice(0, front.includes(null) ? front.indexOf(null) : front.length).slice(0, MOST_ITEMS);
+      const more = length - named.length;
+      const rest = named.length ? `and ${number(more)} more` : count(more, "task");
+      return length ? [named.map(chip), more > 0 && html("span", "pbp-more", rest)] : html("span", "pbp-dim", "empty");
+    };
+    const row = (name, slot, queue) =>
+      html("li", "", html("span", "", name), html("span", "pbp-in-slot", slot && chips(slot)), html("span", "pbp-in-queue", chips(queue)));
+    return panel("workers", "Ready tasks", [
+      html("li", "pbp-dim", html("span"), html("span", "", "slot"), html("span", "", "queue, oldest first")),
+      run.workers.map((index) => row(run.thread(index), world.queueAt("slot", index), world.queueAt("queue", index))),
+      row("shared", undefined, world.queueAt("shared")),
+      row(fill(html("span", "", "in hand"), { title: "A worker has taken these, to poll them or to queue them again" }, []), undefined, world.queueAt("moving")),
+    ]);
+  }
+
   function taskPanel(run, world, view, now) {
     const rows = view.tasks.map((index) => {
       const task = world.tasks.get(index);
@@ -669,7 +756,7 @@
     const hasTasks = run.scene.tasks.length > 0;
     const has = (kind) => run.events.some((event) => event.kind === kind);
     return [
-      hasTasks && queuePanel(run, world),
+      hasTasks && !run.workers && queuePanel(run, world),
       hasTasks && taskPanel(run, world, view, run.events[position - 1] ?? {}),
       threadPanel(run, world, view, position),
       has("timer_set") && panel("timers", "Pending timers", firstFew(timers, timer, all?.timers), "none"),
@@ -719,6 +806,7 @@
       this.scrubber.addEventListener("input", () => this.seek(this.scrubber.valueAsNumber));
       this.clock = html("span", "pbp-clock");
       this.sentence = fill(html("div"), { "aria-live": "polite" }, []);
+      this.queues = html("div");
       this.lanes = html("div", "pbp-lanes");
       this.lanes.addEventListener("click", (click) => {
         const offset = click.clientX - this.lanes.getBoundingClientRect().left - this.view.left;
@@ -746,7 +834,7 @@
         this.root,
         html("div", "pbp-top", title && html("strong", "pbp-title", title), !single && this.menu, this.taskMenu, this.clock),
         html("div", "pbp-controls", controls, this.scrubber),
-        [this.sentence, this.lanes, this.caption, this.legend, this.panels, this.footer],
+        [this.sentence, this.queues, this.lanes, this.caption, this.legend, this.panels, this.footer],
       );
       fill(this.root, { tabindex: 0, role: "group", "aria-label": `Player: ${title || "a run"}` }, []);
       this.root.addEventListener("keydown", (key) => this.press(key));
@@ -841,6 +929,7 @@
       this.clock.textContent = `step ${number(position)} of ${number(run.last)} · ${duration(run.timeAt(position))}`;
       this.sentence.className = `pbp-sentence${position === run.last && (run.lost.length || run.scene.crash) ? " pbp-lost" : ""}`;
       show(this.sentence, sentence(run, world, position));
+      show(this.queues, run.workers && workerPanel(run, world, run.events[position - 1] ?? {}));
       show(this.lanes, drawLanes(run, this.view, position, width));
       show(this.caption, describeView(run, this.view));
       show(this.legend, legend(this.lanes));

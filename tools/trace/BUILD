@@ -20,6 +20,7 @@ cc_library(
         "model.cc",
         "page.cc",
         "page.h",
+        "queues.h",
         "recorder.cc",
         "rows.cc",
         "rows.h",

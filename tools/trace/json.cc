@@ -1,6 +1,7 @@
 #include "tools/trace/json.h"
 
 #include <cstdio>
+#include <map>
 #include <string_view>
 #include <utility>
 
@@ -11,14 +12,15 @@ namespace rt::trace {
 namespace {
 
 constexpr const char* kKinds[] = {
-    "thread_name",   "note",          "spawn",       "poll",         "pending",
-    "ready",         "threw",         "cancelled",   "wake",         "waker_cloned",
-    "waker_dropped", "park",          "resume",      "unpark",       "timer_set",
-    "timer_fired",   "timer_removed", "socket_wait", "socket_ready", "socket_closed"};
-static_assert(std::size(kKinds) == static_cast<std::size_t>(Kind::kSocketClosed) + 1);
+    "thread_name",  "note",          "spawn",     "poll",         "pending",       "ready",
+    "threw",        "cancelled",     "wake",      "waker_cloned", "waker_dropped", "park",
+    "resume",       "unpark",        "timer_set", "timer_fired",  "timer_removed", "socket_wait",
+    "socket_ready", "socket_closed", "queued",    "steal"};
+static_assert(std::size(kKinds) == static_cast<std::size_t>(Kind::kStolen) + 1);
 constexpr const char* kStates[] = {"queued", "running", "waiting", "done", "threw", "cancelled"};
 constexpr const char* kCauses[] = {"timer", "socket", "self", "task", "thread"};
 constexpr const char* kWhys[] = {"first", "woken", "unwoken"};
+constexpr const char* kPlaces[] = {"", "slot", "queue", "shared", "moving", "steal"};
 
 /// Writes one JSON object.
 class Object {
@@ -51,6 +53,19 @@ class Object {
     return value == kNobody ? *this : raw(key, std::to_string(value));
   }
 
+  Object& indexes(std::string_view key, const std::vector<Index>& values) {
+    std::string json;
+    for (const Index value : values) {
+      if (!json.empty()) json += ',';
+      json += value == kNobody ? "null" : std::to_string(value);
+    }
+    return raw(key, '[' + json + ']');
+  }
+
+  Object& place(std::string_view key, Place value) {
+    return value == Place::kNone ? *this : text(key, kPlaces[std::to_underlying(value)]);
+  }
+
   Object& time(std::string_view key, long long nanoseconds) {
     char micros[32];
     std::snprintf(micros, sizeof micros, "%lld.%03lld", nanoseconds / 1000, nanoseconds % 1000);
@@ -78,6 +93,8 @@ class Array {
 };
 
 const char* kind_name(const Record& record) {
+  if (is_overflow(record)) return "overflow";
+  if (is_share(record)) return "share";
   return is_socket_call(record) ? "socket_call" : kKinds[std::to_underlying(record.kind)];
 }
 
@@ -92,24 +109,44 @@ Object census_object(const Census& census) {
   return out;
 }
 
+/// Adds to `out` the queues that differ from `known`, which it brings up to date.
+void add_queues(Object& out, const QueuePictures& pictures, std::map<Line, Queue>& known) {
+  if (pictures == nullptr) return;
+  std::string json;
+  for (const auto& queue : *pictures) {
+    Queue& last = known.try_emplace(queue->line, Queue{queue->line, 0, {}}).first->second;
+    if (last == *queue) continue;
+    last = *queue;
+    Object one;
+    one.place("place", last.line.place).index("thread", last.line.worker);
+    if (!json.empty()) json += ',';
+    json += one.number("length", last.length).indexes("front", last.front).json();
+  }
+  if (!json.empty()) out.raw("queues", '[' + json + ']');
+}
+
 Object event_object(const Record& record) {
   const Kind kind = record.kind;
   Object out;
   out.text("kind", kind_name(record)).time("t", record.time);
   out.index("thread", record.thread).index("task", record.task);
-  if (of_task(kind)) {
+  if (of_task(kind) || (kind == Kind::kQueued && !is_batch(record))) {
     out.text("state", kStates[std::to_underlying(record.state)]).number("wakers", record.wakers);
   }
   if (kind == Kind::kPoll) out.text("why", kWhys[std::to_underlying(record.why)]);
   if (kind == Kind::kWake) out.text("cause", kCauses[std::to_underlying(record.cause)]);
   out.index(kind == Kind::kPoll ? "in" : "by", record.by);
   out.index("via", record.via).index("peer", record.peer);
+  if (!is_batch(record)) out.place("from", record.from).place("to", record.to);
+  if (record.count > 0) out.number("count", record.count).indexes("tasks", record.tasks);
 
   const auto woken_by = [&](Cause cause) { return kind == Kind::kWake && record.cause == cause; };
   if (woken_by(Cause::kTimer) || (kind >= Kind::kTimerSet && kind <= Kind::kTimerRemoved)) {
     out.number("timer", record.id);
   }
-  if (woken_by(Cause::kSocket) || kind >= Kind::kSocketWait) out.number("fd", record.id);
+  if (woken_by(Cause::kSocket) || (kind >= Kind::kSocketWait && kind <= Kind::kSocketClosed)) {
+    out.number("fd", record.id);
+  }
   if (is_socket_call(record)) out.number("fd", record.id).number("result", record.result);
   if (kind == Kind::kTimerSet) out.time("due", record.due);
   if (!record.text.empty() || kind == Kind::kNote || kind == Kind::kPark || kind == Kind::kResume) {
@@ -143,6 +180,7 @@ Object scene_object(const Scene& scene) {
   Array events;
   const Totals& sum = scene.totals;
   Census census;
+  std::map<Line, Queue> queues;
   for (const Record& record : scene.records) {
     if (record.gap.events > 0) events.add(gap_object(record));
     Object event = event_object(record);
@@ -150,17 +188,25 @@ Object scene_object(const Scene& scene) {
     if (sum.dropped > 0 && std::exchange(census, record.census) != record.census) {
       event.raw("all", census_object(census).json());
     }
+    add_queues(event, record.queues, queues);
     events.add(event);
   }
   Object totals;
   totals.number("events", sum.events).number("dropped", sum.dropped).number("threads", sum.threads);
   totals.number("tasks", sum.tasks).number("polls", sum.polls).number("wakes", sum.wakes);
   totals.number("parks", sum.parks).raw("all", census_object(sum.census).json());
+  if (scene.queues != nullptr) {
+    totals.number("steals", sum.steals).number("stolen", sum.stolen);
+    totals.number("overflows", sum.overflows);
+    queues.clear();
+    add_queues(totals, scene.queues, queues);
+  }
 
   Object out;
   out.text("slug", scene.slug).text("title", scene.title).time("duration", scene.duration);
   out.raw("interrupted", scene.interrupted ? "true" : "false").raw("totals", totals.json());
   if (!scene.crash.empty()) out.text("crash", scene.crash);
+  if (scene.queues != nullptr) out.indexes("workers", scene.workers);
   out.raw("threads", threads.json()).raw("tasks", tasks.json()).raw("groups", groups.json());
   return out.raw("events", events.json());
 }
@@ -219,9 +265,13 @@ class ChromeScene {
   [[nodiscard]] std::string label(const Record& record) const {
     if (is_socket_call(record)) return record.text + " on fd " + std::to_string(record.id);
     if (record.kind == Kind::kNote) return record.text;
-    std::string out = kKinds[std::to_underlying(record.kind)];
+    std::string out = kind_name(record);
+    if (is_batch(record)) return out + " of " + cli::grouped(record.count);
     if (record.task != kNobody) out += ' ' + scene_.tasks[record.task].name;
     if (record.kind == Kind::kPark && !record.text.empty()) out += " (" + record.text + ')';
+    if (record.kind == Kind::kQueued) {
+      out += std::string(" (") + kPlaces[std::to_underlying(record.to)] + ')';
+    }
     if (record.kind == Kind::kWake) {
       out += std::string(" (") + kCauses[std::to_underlying(record.cause)] + ')';
     }

@@ -4,10 +4,12 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "tools/cli/text.h"
 #include "tools/trace/log.h"
+#include "tools/trace/queues.h"
 
 namespace rt::trace {
 namespace {
@@ -19,6 +21,8 @@ struct Reason {
   std::int64_t id = 0;
 };
 
+struct LiveThread;
+
 struct LiveTask {
   Index index = kNobody;  // Nobody, unless the task is followed.
   Index group = 0;
@@ -27,9 +31,10 @@ struct LiveTask {
   bool polled = false;
   bool woken = false;  // Since its last poll began.
   bool ended = false;
-  Subject outer = nullptr;  // The task inside whose poll it was last polled.
-  Reason expected;          // Its timer fired or its socket is ready,
-  std::int64_t turn = 0;    // in this turn of some thread.
+  Subject outer = nullptr;      // The task inside whose poll it was last polled.
+  Reason expected;              // Its timer fired or its socket is ready,
+  std::int64_t turn = 0;        // in this turn of some thread.
+  LiveThread* mover = nullptr;  // The thread in whose open batch it is.
 };
 
 struct OpenPoll {
@@ -37,11 +42,18 @@ struct OpenPoll {
   Record record;
 };
 
+/// A steal, an overflow or a share. The hook reports it task by task, and it becomes one record.
+struct Batch {
+  Record record;
+  std::vector<Subject> tasks;
+};
+
 struct LiveThread {
   std::string name;
   Index index = kNobody;  // Nobody, until it does something in this scene.
   std::vector<OpenPoll> polls;
   std::optional<Record> park;
+  std::optional<Batch> batch;
   // A turn lasts until the next poll or park. What a thread does early in a turn explains the
   // wakes that it makes later in it.
   std::int64_t turn = 0;
@@ -81,6 +93,16 @@ std::string group_name(std::string_view name) {
     in_number = digit;
   }
   return out;
+}
+
+Place place_named(std::string_view text) {
+  if (text == "slot") return Place::kSlot;
+  return text == "shared" ? Place::kShared : Place::kQueue;
+}
+
+/// Whether only the thread that has the task in hand can report this.
+bool needs_the_task(Kind kind) {
+  return (kind >= Kind::kSpawn && kind <= Kind::kCancelled) || kind >= Kind::kQueued;
 }
 
 /// Finds the other thread of each unpark, and of the resume that it causes.
@@ -141,12 +163,20 @@ class Model::Builder {
         event.kind != Kind::kWakerDropped) {
       thread.last_woken = nullptr;
     }
+    if (event.kind < Kind::kQueued) close_batch(thread);
+    if (const LiveTask* task = needs_the_task(event.kind) ? find(event.subject) : nullptr) {
+      if (task->mover != nullptr) close_batch(*task->mover);
+    }
     dispatch(event, thread, record);
   }
 
-  void forget(ThreadId id) { threads_.erase(id); }
+  void forget(ThreadId id) {
+    close_batch(threads_[id]);
+    threads_.erase(id);
+  }
 
   Scene finish(std::int64_t duration, Builder& next) {
+    for (auto& [id, thread] : threads_) close_batch(thread);
     for (auto& [id, thread] : threads_) {
       next.threads_[id].name = thread.name;
       for (OpenPoll& poll : thread.polls) {
@@ -159,6 +189,8 @@ class Model::Builder {
     }
     scene_.duration = duration;
     scene_.totals.census = census();
+    scene_.queues = queues_.pictures();
+    if (scene_.queues != nullptr) list_workers();
     scene_.records = std::move(log_).take();
     scene_.totals.dropped = scene_.totals.events - std::ssize(scene_.records);
     pair_unparks(scene_.records);
@@ -199,6 +231,9 @@ class Model::Builder {
       case Kind::kSocketReady:
       case Kind::kSocketClosed:
         return on_socket(event, thread, record);
+      case Kind::kQueued:
+      case Kind::kStolen:
+        return on_move(event, thread, record);
     }
   }
 
@@ -219,6 +254,14 @@ class Model::Builder {
     LiveTask* known = find(event.subject);
     LiveTask& task = known != nullptr ? *known : admit(event.subject, {});
     next_turn(thread);
+    record.from = queues_.origin(event.subject).place;
+    if (record.from != Place::kNone) {
+      workers_.insert(thread.index);
+      take(event.subject);
+      queues_.remove(event.subject);
+    } else if (thread.polls.empty()) {
+      other_pollers_.insert(thread.index);
+    }
     if (task.polled) record.why = task.woken ? Why::kWoken : Why::kUnwoken;
     record.by = running(thread);
     task.outer = thread.polls.empty() ? nullptr : thread.polls.back().task;
@@ -255,6 +298,7 @@ class Model::Builder {
     }
     if (ends) {
       task->ended = true;
+      queues_.remove(event.subject);
       if (event.kind == Kind::kReady) ++scene_.groups[task->group].done;
     }
     if (describe(*task, record)) {
@@ -382,6 +426,98 @@ class Model::Builder {
     if (event.kind == Kind::kSocketClosed) sockets_.erase(event.id);
   }
 
+  void on_move(const Event& event, LiveThread& thread, Record& record) {
+    LiveTask* known = find(event.subject);
+    LiveTask& task = known != nullptr ? *known : admit(event.subject, {});
+    if (task.ended) return;
+    const Line origin = queues_.origin(event.subject);
+    record.from = origin.place;
+    record.to = event.kind == Kind::kStolen ? Place::kQueue : place_named(event.text);
+    if (event.kind == Kind::kStolen) record.peer = origin.worker;
+    if (record.to != Place::kShared) workers_.insert(thread.index);
+    if (is_batch(record)) return add_to_batch(event.subject, task, thread, record);
+
+    close_batch(thread);
+    const Line line = line_of(record);
+    if (line == origin) {
+      --scene_.totals.events;  // A thief queues its loot, which its steal has shown already.
+      return;
+    }
+    if (record.to == Place::kSlot && thread.index < kThreads) push_out(line, record);
+    queues_.put(event.subject, task.index, line);
+    // A wake that is reported just before a poll may take effect during it.
+    task.woken = true;
+    if (task.state == State::kWaiting) change(task, State::kQueued);
+    if (describe(task, record)) log(record);
+  }
+
+  static Line line_of(const Record& record) {
+    return {record.to, record.to == Place::kShared ? kNobody : record.thread};
+  }
+
+  void push_out(const Line& slot, Record& record) {
+    const Subject earlier = queues_.front(slot);
+    if (const LiveTask* task = find(earlier)) {
+      queues_.lift(earlier);
+      count_in(*task, record);
+    }
+  }
+
+  static void count_in(const LiveTask& task, Record& record) {
+    ++record.count;
+    if (task.index != kNobody) record.tasks.push_back(task.index);
+  }
+
+  void take(Subject task) {
+    // The queues of "other threads" are shown as one, which has no front.
+    if (queues_.origin(task).worker < kThreads) queues_.lift_those_before(task);
+    queues_.lift(task);
+  }
+
+  void add_to_batch(Subject subject, LiveTask& task, LiveThread& thread, const Record& record) {
+    const auto key = [](const Record& it) { return std::tuple(it.kind, it.to, it.peer); };
+    if (thread.batch && key(thread.batch->record) != key(record)) close_batch(thread);
+    if (thread.batch) --scene_.totals.events;
+    Batch& batch = thread.batch ? *thread.batch : thread.batch.emplace(Batch{record, {}});
+    batch.tasks.push_back(subject);
+    count_in(task, batch.record);
+    task.mover = &thread;
+    take(subject);
+  }
+
+  /// A batch is whole once its thread does something else, or another has one of its tasks.
+  void close_batch(LiveThread& thread) {
+    if (!thread.batch) return;
+    auto [record, subjects] = std::move(*thread.batch);
+    thread.batch.reset();
+    const bool steal = record.kind == Kind::kStolen;
+    for (const Subject subject : subjects) {
+      LiveTask& task = tasks_.at(subject);
+      task.mover = nullptr;
+      const bool loot = steal && subject == subjects.front();
+      queues_.put(subject, task.index, loot ? Line{Place::kLoot} : line_of(record));
+      if (loot) queues_.lift(subject);
+    }
+    if (steal) {
+      ++scene_.totals.steals;
+      scene_.totals.stolen += record.count;
+    }
+    if (is_overflow(record)) ++scene_.totals.overflows;
+    record.time = std::max(record.time, latest_);
+    log(record);
+  }
+
+  /// A worker that never gets a task is known only by its name.
+  void list_workers() {
+    const std::vector<std::string>& names = scene_.threads;
+    for (Index i = 0; i < names.size(); ++i) {
+      const bool idle = group_name(names[i]) == "worker N" && !other_pollers_.contains(i);
+      if (idle || workers_.contains(i)) scene_.workers.push_back(i);
+    }
+    std::ranges::sort(scene_.workers, {},
+                      [&](Index i) { return std::tuple(names[i].size(), names[i], i); });
+  }
+
   void end_waits(std::int64_t fd, Subject task) {
     const auto socket = sockets_.find(fd);
     if (socket == sockets_.end()) return;
@@ -410,6 +546,7 @@ class Model::Builder {
 
   LiveTask& admit(Subject subject, std::string_view text) {
     std::string name = text.empty() ? "task " + std::to_string(++unnamed_tasks_) : tidy(text);
+    queues_.remove(subject);
     LiveTask task;
     task.group = group_of(name);
     ++scene_.totals.tasks;
@@ -478,6 +615,8 @@ class Model::Builder {
 
   void place(Record& record) {
     record.census = census();
+    record.queues = queues_.pictures();
+    latest_ = record.time;
     log_.place(record);
   }
 
@@ -493,7 +632,11 @@ class Model::Builder {
   std::map<std::pair<Subject, std::int64_t>, LiveTimer> timers_;
   std::map<std::int64_t, LiveSocket> sockets_;
   std::set<std::pair<std::int64_t, bool>> awaited_;  // A descriptor, and whether to write.
+  Queues queues_;
+  std::set<Index> workers_;        // Threads that have used a queue of step 7's runtime,
+  std::set<Index> other_pollers_;  // and those that have polled a task from elsewhere.
   decltype(Census::tasks) in_state_{};
+  std::int64_t latest_ = 0;  // The time of the last record that was placed.
   std::int64_t turns_ = 0;
   std::int64_t timers_set_ = 0;
   std::int64_t unnamed_tasks_ = 0;

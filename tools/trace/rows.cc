@@ -13,6 +13,7 @@ constexpr std::size_t kMaxLanes = 10;
 constexpr std::size_t kSampleLanes = 4;  // Of a crowd.
 constexpr int kSamplePolls = 4;          // Drawn of each task in a crowd, beside its last.
 constexpr std::size_t kNameColumns = 28;
+constexpr std::size_t kNamesInBatch = 4;
 constexpr const char* kUnwoken = "nobody woke it";
 
 /// All tasks if they fit. Else two from each group, the largest groups first.
@@ -43,11 +44,14 @@ std::vector<Index> choose_threads(const Scene& scene, std::size_t task_lanes) {
         record.kind == Kind::kWake && record.cause != Cause::kSelf && record.cause != Cause::kTask;
     const bool notes = is_remark(record) && record.task == kNobody;
     const bool parks = record.kind == Kind::kPark || record.kind == Kind::kUnpark;
-    if (wakes || notes || parks) acts[record.thread] = true;
+    if (wakes || notes || parks || is_batch(record)) acts[record.thread] = true;
   }
   std::vector<Index> chosen;
   for (Index i = 0; i < acts.size(); ++i) {
     if (acts[i]) chosen.insert(scene.threads[i] == "main" ? chosen.begin() : chosen.end(), i);
+  }
+  for (const Index worker : scene.workers) {  // Last, and in the order of their names.
+    if (std::erase(chosen, worker) > 0) chosen.push_back(worker);
   }
   const bool crowd = std::cmp_less(task_lanes, scene.totals.tasks);
   if (crowd || task_lanes + chosen.size() > kMaxLanes) {
@@ -109,7 +113,9 @@ class Writer {
       }
       const Index own = thread_lane_[record.thread];
       if (own != kNobody && now_[own] == Glyph::kNone) now_[own] = Glyph::kAwake;
-      if (record.task == kNobody) {
+      if (is_batch(record)) {
+        write_batch(record);
+      } else if (record.task == kNobody) {
         write_for_thread(record);
       } else if (task_lane_[record.task] != kNobody) {
         write_for_task(record);
@@ -124,6 +130,7 @@ class Writer {
   /// A task's poll in progress. What it does there is told in the row of its result.
   struct Polls {
     std::size_t row = kNobody;
+    std::size_t due_row = kNobody;  // The spawn or the wake that asks for the next one.
     std::string deeds;
     bool cloned = false;
     bool registered = false;
@@ -153,6 +160,49 @@ class Writer {
     }
   }
 
+  void write_batch(const Record& record) {
+    const std::string who = thread(record.thread);
+    const std::string tasks = counted(record.count, "task");
+    if (is_overflow(record)) {
+      add(record, kNobody, {}, who + "'s queue overflows: " + tasks + " go to the shared queue");
+    } else if (is_share(record)) {
+      add(record, kNobody, {},
+          who + " moves " + tasks + " from the shared queue to its own" + names(record));
+    } else {
+      const std::string victim = record.peer == kNobody ? "another worker" : thread(record.peer);
+      Row& row = add(record, thread_lane_[record.thread], Glyph::kSteal,
+                     who + " steals " + cli::grouped(record.count) + " of " + victim + "'s tasks" +
+                         names(record));
+      for (const Index i : record.tasks) {
+        if (task_lane_[i] != kNobody) row.lanes[task_lane_[i]] = Glyph::kSteal;
+      }
+      if (std::ranges::count(row.lanes, Glyph::kSteal) == 0) row.margin = Glyph::kSteal;
+    }
+  }
+
+  /// ": a, b, c", or nothing if the scene lists none of them.
+  [[nodiscard]] std::string names(const Record& record) const {
+    const std::size_t named = std::min(record.tasks.size(), kNamesInBatch);
+    std::string out;
+    for (std::size_t i = 0; i < named; ++i) out += (i == 0 ? ": " : ", ") + task(record.tasks[i]);
+    const std::int64_t more = record.count - static_cast<std::int64_t>(named);
+    return named > 0 && more > 0 ? out + " and " + cli::grouped(more) + " more" : out;
+  }
+
+  /// Where a task goes is told in the row of its spawn or its wake.
+  void write_queued(const Record& record, Polls& poll) {
+    std::string place = "the shared queue";
+    if (record.to != Place::kShared) {
+      place = thread(record.thread) + (record.to == Place::kSlot ? "'s slot" : "'s queue");
+    }
+    if (record.from == Place::kSlot) {
+      add(record, kNobody, {}, task(record.task) + " is pushed out of the slot").aside =
+          "to " + place;
+    } else if (poll.due_row != kNobody) {
+      sheet_.rows[std::exchange(poll.due_row, kNobody)].aside = "to " + place;
+    }
+  }
+
   void write_resume(const Record& record, Index lane) {
     const std::size_t park = park_row_[record.thread];
     if (record.peer == record.thread && park + 1 == sheet_.rows.size()) {
@@ -170,19 +220,23 @@ class Writer {
     const Index lane = task_lane_[record.task];
     const std::string name = task(record.task);
     Polls& poll = polls_[record.task];
-    if (of_task(record.kind)) now_[lane] = glyph_of(record.state);
+    if (of_task(record.kind) || record.kind == Kind::kQueued) now_[lane] = glyph_of(record.state);
     if (muted(record, poll)) return;
 
     if (record.kind == Kind::kSpawn) {
       if (is_nested(scene_, record.task)) return;
       const std::string who = record.by != kNobody ? task(record.by) : thread(record.thread);
       add(record, lane, Glyph::kSpawn, who + " spawns " + name);
+      poll.due_row = sheet_.rows.size() - 1;
+    } else if (record.kind == Kind::kQueued) {
+      write_queued(record, poll);
     } else if (record.kind == Kind::kPoll) {
       const std::string who = record.by != kNobody ? task(record.by) : thread(record.thread);
       add(record, lane, Glyph::kPoll, who + " polls " + name).shown.polls = 1;
       poll.row = sheet_.rows.size() - 1;
       poll.deeds = record.why == Why::kUnwoken ? kUnwoken : "";
       poll.cloned = poll.registered = false;
+      poll.due_row = kNobody;
     } else if (is_outcome(record.kind)) {
       write_outcome(record, poll);
     } else if (record.kind == Kind::kCancelled) {
@@ -266,6 +320,7 @@ class Writer {
     row.to = task_lane_[record.task];
     row.from = from == row.to ? kNobody : from;
     if (finished(record.state)) row.aside = "which has ended";
+    if (poll.due_row == kNobody) poll.due_row = sheet_.rows.size() - 1;
   }
 
   static void did(Polls& poll, const std::string& deed) {

@@ -24,15 +24,17 @@ enum class Glyph : std::uint8_t {
   kPark,
   kResume,
   kNote,
+  kSteal,
   kSkipped,  // Rows are left out here.
 };
 
 struct Row {
   std::int64_t time = 0;
   std::vector<Glyph> lanes;
-  std::vector<Glyph> after;  ///< The lanes beside further lines of the text.
-  Index from = kNobody;      ///< An arrow leads from this lane, or from nowhere,
-  Index to = kNobody;        ///< to this one.
+  Glyph margin = Glyph::kNone;  ///< A mark for which no lane is drawn.
+  std::vector<Glyph> after;     ///< The lanes beside further lines of the text.
+  Index from = kNobody;         ///< An arrow leads from this lane, or from nowhere,
+  Index to = kNobody;           ///< to this one.
   std::string text;
   std::string aside;  ///< Details, whose numbers don't make two rows differ.
   Count shown;        ///< What the row stands for.

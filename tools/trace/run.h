@@ -3,8 +3,10 @@
 #define TOOLS_TRACE_RUN_H_
 
 #include <array>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -43,28 +45,73 @@ struct Census {
   bool operator==(const Census&) const = default;
 };
 
+/// Where a ready task of step 7's runtime is. kMoving is out of one queue, and not yet in
+/// another or in its poll. kLoot is the task that a thief keeps to run at once.
+enum class Place : std::uint8_t { kNone, kSlot, kQueue, kShared, kMoving, kLoot };
+
+/// Names a queue or a slot.
+struct Line {
+  Place place = Place::kNone;
+  Index worker = kNobody;  ///< The thread that owns it.
+
+  std::strong_ordering operator<=>(const Line&) const = default;
+};
+
+struct Queue {
+  Line line;
+  std::int64_t length = 0;
+  std::vector<Index> front;  ///< The oldest few. kNobody is a task that isn't listed.
+
+  bool operator==(const Queue&) const = default;
+};
+
+/// All queues at one moment. Records share what hasn't changed between them.
+using QueuePictures = std::shared_ptr<const std::vector<std::shared_ptr<const Queue>>>;
+
 /// An event, and what was worked out about it.
 struct Record {
   Kind kind = Kind::kNote;
   State state = State::kQueued;  ///< Of `task`, afterwards.
   Cause cause = Cause::kThread;  ///< Of a wake.
   Why why = Why::kFirst;         ///< Of a poll.
-  int wakers = 0;                ///< Clones of the task's waker, afterwards.
-  std::int64_t time = 0;         ///< Nanoseconds since the scene began.
+  Place from = Place::kNone;     ///< Of a poll, or of what is queued.
+  Place to = Place::kNone;
+  int wakers = 0;         ///< Clones of the task's waker, afterwards.
+  std::int64_t time = 0;  ///< Nanoseconds since the scene began.
   Index thread = 0;
   Index task = kNobody;
   Index by = kNobody;       ///< The task that spawned, woke or polled `task`.
   Index via = kNobody;      ///< The nested task that passed a wake on.
-  Index peer = kNobody;     ///< The other thread in an unpark or a resume.
+  Index peer = kNobody;     ///< The other thread in an unpark, a resume or a steal.
   std::int64_t id = 0;      ///< A timer or a descriptor.
   std::int64_t due = 0;     ///< Of a timer.
   std::int64_t result = 0;  ///< Of a socket call.
   Subject parker = nullptr;
-  std::string text;  ///< Printable, like every text in a scene.
-  Count position;    ///< What was offered to the log before this.
-  Count gap;         ///< What the log left out just before this.
-  Census census;     ///< Afterwards.
+  std::string text;          ///< Printable, like every text in a scene.
+  Count position;            ///< What was offered to the log before this.
+  Count gap;                 ///< What the log left out just before this.
+  Census census;             ///< Afterwards.
+  QueuePictures queues;      ///< Afterwards.
+  std::int64_t count = 0;    ///< Tasks that move together, or that `task` pushes out of the slot,
+  std::vector<Index> tasks;  ///< and those of them that are listed.
 };
+
+/// The older half of a full queue goes to the shared queue.
+inline bool is_overflow(const Record& record) {
+  return record.kind == Kind::kQueued && record.from == Place::kQueue &&
+         record.to == Place::kShared;
+}
+
+/// A worker moves tasks from the shared queue to its own.
+inline bool is_share(const Record& record) {
+  return record.kind == Kind::kQueued && record.from == Place::kShared &&
+         record.to == Place::kQueue;
+}
+
+/// Whether the record stands for the events of several tasks, and so has no `task`.
+inline bool is_batch(const Record& record) {
+  return record.kind == Kind::kStolen || is_overflow(record) || is_share(record);
+}
 
 /// A note with a descriptor reports a system call on it: `text` is the call's name.
 inline bool is_socket_call(const Record& record) {
@@ -100,6 +147,9 @@ struct Totals {
   std::int64_t polls = 0;
   std::int64_t wakes = 0;
   std::int64_t parks = 0;
+  std::int64_t steals = 0;
+  std::int64_t stolen = 0;  ///< Tasks, in all steals together.
+  std::int64_t overflows = 0;
   std::array<std::int64_t, 5> wakes_by_cause{};
   Census census;  ///< At the end.
 };
@@ -111,6 +161,8 @@ struct Scene {
   bool interrupted = false;  ///< The process ended before the scene did,
   std::string crash;         ///< and if by its own doing, how: "SIGSEGV", "exit".
   std::vector<std::string> threads;
+  std::vector<Index> workers;  ///< The threads of step 7's runtime, in the order of their names.
+  QueuePictures queues;        ///< At the end. Null unless that runtime has queued a task.
   std::vector<Task> tasks;
   std::vector<Group> groups;
   std::vector<Record> records;

@@ -27,7 +27,7 @@ struct Symbol {
 constexpr Symbol kSymbols[] = {
     {" ", ""},       {"│", "can run"}, {"┊", "waits"}, {"┃", "in a poll"}, {"○", "spawn"},
     {"●", "poll"},   {"╹", ""},        {"■", "Ready"}, {"×", "no result"}, {"▼", "park"},
-    {"▲", "resume"}, {"◇", "note"},    {"⋮", ""}};
+    {"▲", "resume"}, {"◇", "note"},    {"◆", "steal"}, {"⋮", ""}};
 static_assert(std::size(kSymbols) == static_cast<std::size_t>(Glyph::kSkipped) + 1);
 
 std::string spaces(std::size_t columns) {
@@ -145,6 +145,7 @@ class Canvas {
 
   [[nodiscard]] std::string lanes_of(const Row& row) const {
     std::vector<Cell> cells(text_x_);
+    cells[1].drawn = kSymbols[std::to_underlying(row.margin)].drawn;
     for (Index i = 0; i < row.lanes.size(); ++i) {
       const Glyph glyph = row.lanes[i];
       cells[x_[i]] = {kSymbols[std::to_underlying(glyph)].drawn,
@@ -174,6 +175,7 @@ class Canvas {
     bool arrows = false;
     for (const Row& row : rows) {
       for (const Glyph glyph : row.lanes) used[std::to_underlying(glyph)] = true;
+      used[std::to_underlying(row.margin)] = true;
       arrows = arrows || row.to != kNobody;
     }
     std::string states;
@@ -186,6 +188,11 @@ class Canvas {
     }
     if (arrows) events += "  ► wake";
     if (cli::width(states + events) > kColumns) line(paint(std::exchange(states, {}), kDim));
+    if (cli::width(events) > kColumns) {
+      const std::size_t last = events.rfind("  ");
+      line(paint(events.substr(0, last), kDim));
+      events.erase(0, last);
+    }
     line(paint(states + events, kDim));
   }
 
@@ -198,12 +205,21 @@ class Canvas {
     }
     text += ", " + counted(sum.parks, "park") + " in " + duration_text(scene_.duration) + '.';
     paragraph(text);
+    if (scene_.queues != nullptr) draw_moves();
     if (std::cmp_less(sheet_.tasks.size(), sum.tasks)) {
       paragraph("The lanes show " + std::to_string(sheet_.tasks.size()) + " of the tasks.");
       draw_groups();
     } else if (sum.tasks == 0 && std::cmp_less(sheet_.lanes.size(), sum.threads)) {
       paragraph("The lanes show " + std::to_string(sheet_.lanes.size()) + " of the threads.");
     }
+  }
+
+  void draw_moves() {
+    const Totals& sum = scene_.totals;
+    std::string text = counted(sum.steals, "steal");
+    if (sum.steals > 0) text += " of " + counted(sum.stolen, "task") + " in all";
+    if (sum.overflows > 0) text += ", " + counted(sum.overflows, "overflow");
+    paragraph(text + '.');
   }
 
   void draw_groups() {
