@@ -1,6 +1,7 @@
 """Follows real runs in the player, each a page opened from disk. Run it by tests/player/ci."""
 
 import json
+import re
 import shutil
 import tempfile
 import unittest
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.player.browser import Browser
-from tools.docs import project, runner
+from tools.docs import project, runner, svg, traces
 
 PHONE = 390
 SCRIPTED = "//tests/player:scenes"
@@ -21,6 +22,10 @@ WALK = """{
         steps.push({
             says: texts(".pbp-sentence")[0],
             queue: texts(".pbp-queue li"),
+            ready: Object.fromEntries([...document.querySelectorAll(".pbp-workers li + li")].map(
+                ({children: [name, ...places]}) => [name.textContent, places.map(place =>
+                    [...place.querySelectorAll(".pbp-chip, .pbp-more")].map(n => n.textContent))])),
+            spills: document.documentElement.scrollWidth > innerWidth,
             holders: texts(".pbp-holders"),
             sum: texts(".pbp-sum")[0],
             timers: texts(".pbp-timers li"),
@@ -137,6 +142,69 @@ class RunTest(unittest.TestCase):
         self.assertEqual(self.text(".pbp-caption"), "")
         self.play("//step04_executor", "woken")
         self.assertIn("Ready queue", self.text(".pbp-queue"))
+
+    def step_that_says(self, steps: list[dict[str, Any]], words: str) -> int:
+        found = [i for i, step in enumerate(steps) if words in step["says"]]
+        self.assertTrue(found, f"no step says {words!r}")
+        return found[0]
+
+    def test_a_steal_moves_the_older_half_between_two_queues(self) -> None:
+        self.play(SCRIPTED, "steal")
+        steps = self.walk()
+        at = self.step_that_says(steps, "steals")
+        thief, victim = re.findall(r"worker \d", steps[at]["says"])
+        jobs = [f"job {number}" for number in range(1, 7)]
+        self.assertIn(f"steals 3 of {victim}'s tasks: job 1, job 2, job 3.", steps[at]["says"])
+        self.assertEqual(steps[at - 1]["ready"][victim], [[], jobs])
+        after = {name: queue for name, (_, queue) in steps[at]["ready"].items()}
+        self.assertEqual(
+            after, {victim: jobs[3:], thief: jobs[1:3], "shared": [], "just taken": jobs[:1]}
+        )
+        self.assertIn("steal, from victim to thief", steps[at]["legend"])
+        self.assertIn("3 steals", steps[-1]["says"])
+        self.assertEqual([step["queue"] for step in steps if step["queue"]], [])
+        self.assertNotIn("ready queue", str(steps))
+
+        self.browser.press("Home")
+        self.pick(".pbp-follow", "Follow job 5")
+        self.assertEqual(re.findall(r"steals \d", self.story()), ["steals 2"])
+
+    def test_a_later_wake_pushes_a_task_out_of_the_slot(self) -> None:
+        self.play(SCRIPTED, "slot")
+        steps = self.walk()
+        for words, slot, queue in [
+            ("first goes into worker 1's slot", ["first"], []),
+            ("That pushes first out", ["second"], []),
+            ("first is pushed out of the slot", ["second"], ["first"]),
+            ("polls second, because it was woken. It has the task from its slot", [], ["first"]),
+        ]:
+            step = steps[self.step_that_says(steps, words)]
+            self.assertEqual(step["ready"]["worker 1"], [slot, queue], words)
+
+    def test_300_tasks_on_8_workers_are_all_counted_on_a_phone(self) -> None:
+        def length(queue: list[str]) -> int:
+            counts = (re.fullmatch(r"(?:and )?(\d+) (?:more|tasks?)", text) for text in queue)
+            return sum(int(count[1]) if count else 1 for count in counts)
+
+        self.play(SCRIPTED, "overflow", width=PHONE)
+        steps = self.walk()
+        overflow = steps[self.step_that_says(steps, "overflows, so it moves the oldest 128 tasks")]
+        lengths = {name: length(queue) for name, (_, queue) in overflow["ready"].items()}
+        self.assertEqual(list(lengths)[:8], [f"worker {number}" for number in range(1, 9)])
+        self.assertEqual(lengths.pop("shared"), 128)
+        self.assertEqual(sorted(lengths.values()), [0] * 8 + [129])
+        self.assertEqual(overflow["ready"]["shared"][1][:2], ["job 1", "job 2"])
+        self.assertIn("queue overflows", overflow["legend"])
+        self.assertEqual([step["says"] for step in steps if step["spills"]], [])
+        self.assertNotIn("job", str(steps[-1]["ready"]))
+
+    def test_a_drawn_run_marks_its_steals_and_explains_the_marks(self) -> None:
+        scenes = traces.load(project.read(self.record(SCRIPTED, "--scene", "steal", suffix="json")))
+        picture = svg.draw(scenes, "", [], to_scale=False, most_tasks=8, lanes=re.compile(""))
+        self.assertEqual(picture.count('class="steal"'), 3 + 1)  # The last is the legend's.
+        self.assertEqual(picture.count("<circle"), 6 + 1)
+        for words in (">steals 3<", "steal, from victim to thief", "task is stolen"):
+            self.assertIn(words, picture)
 
     def test_a_picture_of_a_part_says_so(self) -> None:
         self.play("//step05_server", "workers", width=PHONE)

@@ -29,7 +29,7 @@ text{font:12px system-ui,-apple-system,"Segoe UI",sans-serif;fill:var(--ink)}
 .waiting{stroke:var(--dim);stroke-width:1.5;stroke-dasharray:2 4}.rule{stroke:var(--rule)}
 .wake{stroke:var(--wake);stroke-width:1.5;fill:none}.steal{stroke:var(--steal);stroke-width:3}
 .stolen,.overflow,.loot{fill:var(--steal)}.loot{font-size:11px;font-weight:600}
-.slot{fill:var(--paper);stroke:var(--queued);stroke-width:2}
+.overflow{stroke:var(--paper)}.slot{fill:var(--paper);stroke:var(--queued);stroke-width:2}
 """
 _LEGEND = {
     "pending": "poll: Pending",
@@ -282,7 +282,7 @@ class _Picture:
                 self.badge(x, self.y["task", event["task"]], "slot")
             elif event["kind"] == "overflow" and worker:
                 self.badge(x, worker, "overflow")
-                self.label(x + 4, worker - 13, f"{event['count']} overflow", "loot")
+                self.label(x, worker - 13, "overflows", "loot", centred=True)
             elif event["kind"] == "steal":
                 for task in event["tasks"]:
                     self.badge(x, self.y.get(("task", task)), "stolen")
@@ -290,9 +290,8 @@ class _Picture:
                     victim = self.y.get(("thread", event.get("peer", -1)), worker - 20)
                     self.used.add("steal")
                     self.shapes.append(_steal(x, victim, worker))
-                    text = f"steals {event['count']}"
-                    if not self.label(x + 5, worker - 13, text, "loot"):
-                        self.label(x + 5, worker + 21, text, "loot")
+                    clear = worker + (21 if victim < worker else -13)  # Of the arrow.
+                    self.label(x, clear, f"steals {event['count']}", "loot", centred=True)
 
     def footnote(self, threads: int, tasks: int, *, to_scale: bool) -> None:
         totals = self.scene["totals"]

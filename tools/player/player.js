@@ -701,7 +701,7 @@
       html("li", "pbp-dim", html("span"), html("span", "", "slot"), html("span", "", "queue, oldest first")),
       run.workers.map((index) => row(run.thread(index), world.queueAt("slot", index), world.queueAt("queue", index))),
       row("shared", undefined, world.queueAt("shared")),
-      row(fill(html("span", "", "in hand"), { title: "A worker has taken these, to poll them or to queue them again" }, []), undefined, world.queueAt("moving")),
+      row(fill(html("span", "", "just taken"), { title: "A worker has taken these, to poll them or to queue them again" }, []), undefined, world.queueAt("moving")),
     ]);
   }
 
