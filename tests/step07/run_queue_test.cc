@@ -1,0 +1,270 @@
+#include "step07_work_stealing/run_queue.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <random>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tests/kit/check.h"
+#include "tests/kit/explore.h"
+#include "tests/step07/no_lock.h"
+
+namespace rt::step07::run_queue_test {
+
+using stealing::RunQueue;
+
+constexpr std::string_view kSection = "step07_work_stealing/3-stealing.md#the-run-queue";
+constexpr std::string_view kOnce = "Each item that is pushed comes out exactly once.";
+
+constexpr kit::Mistake kTwice{"an item that comes out twice", kOnce, kSection};
+constexpr kit::Mistake kLost{"an item lost", kOnce, kSection};
+constexpr kit::Mistake kNeverPushed{"an item that was never pushed", kOnce, kSection};
+constexpr kit::Mistake kWrongItems{
+    "the wrong items",
+    "pop gives the oldest item, and take_half the older half, rounded up and in one piece.",
+    kSection};
+constexpr kit::Mistake kWrongRoom{
+    "a wrong capacity", "push is false exactly when the queue holds kCapacity items.", kSection};
+constexpr kit::Mistake kGaveUp{"nothing from a queue that has items",
+                               "To lose a race for the head doesn't mean that the queue is empty.",
+                               kSection};
+constexpr kit::Mistake kLocked{"a lock in the run queue",
+                               "No call takes a lock, or waits for another thread.", kSection};
+
+constexpr std::size_t half(std::size_t size) { return size - size / 2; }
+
+/// A queue of the letters A, B, C and so on. Each is written just before its push and is read by
+/// its taker, with only the queue to order the two.
+template <std::size_t kCapacity>
+struct Scene {
+  Scene() { kit::step("the queue has room for " + std::to_string(kCapacity)); }
+
+  bool push() {
+    char& item = items[pushed.size()];
+    const char letter = static_cast<char>('A' + pushed.size());
+    item = letter;
+    kit::step(std::string("calls push(") + letter + ")");
+    if (!queue.push(&item)) {
+      kit::step("is refused");
+      return false;
+    }
+    pushed += letter;
+    return true;
+  }
+
+  std::string pop() {
+    kit::step("calls pop()");
+    char* const item = queue.pop();
+    return item != nullptr ? got({item}) : got({});
+  }
+
+  std::string take_half() {
+    kit::step("calls take_half()");
+    return got(queue.take_half());
+  }
+
+  static std::string got(const std::vector<char*>& taken) {
+    std::string letters;
+    for (const char* item : taken) letters += item != nullptr ? *item : '?';
+    kit::step("gets " + (letters.empty() ? "nothing" : letters));
+    return letters;
+  }
+
+  void fill(std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) {
+      kit::expect(push(), kWrongRoom, "push is false, although there is room.");
+    }
+  }
+
+  RunQueue<char, kCapacity> queue;
+  std::array<char, 26> items{};
+  std::string pushed;
+};
+
+void expect_items(const std::string& taken, const std::string& letters) {
+  kit::expect_equal(taken, letters, "what came out", kWrongItems);
+}
+
+TEST(RunQueue, PopsTheOldestFirst) {
+  Scene<4> scene;
+  expect_items(scene.pop(), "");
+  scene.fill(2);
+  expect_items(scene.pop(), "A");
+  scene.fill(1);
+  for (const char* letter : {"B", "C", "", ""}) expect_items(scene.pop(), letter);
+  scene.fill(1);
+  expect_items(scene.pop(), "D");
+}
+
+TEST(RunQueue, RefusesOnlyWhenFull) {
+  Scene<4> scene;
+  scene.fill(4);
+  for (const char* oldest : {"A", "B", "C", "D", "E", "F"}) {
+    kit::expect(!scene.push(), kWrongRoom, "push is true, although the queue is full.");
+    expect_items(scene.pop(), oldest);
+    scene.fill(1);
+  }
+}
+
+TEST(RunQueue, GivesTheOlderHalf) {
+  Scene<4> scene;
+  expect_items(scene.take_half(), "");
+  scene.fill(4);
+  expect_items(scene.take_half(), "AB");
+  scene.fill(1);
+  expect_items(scene.take_half(), "CD");
+  expect_items(scene.take_half(), "E");
+  expect_items(scene.take_half(), "");
+  scene.fill(2);
+  expect_items(scene.pop(), "F");
+  scene.fill(2);
+  for (const char* letters : {"GH", "I", ""}) expect_items(scene.take_half(), letters);
+}
+
+template <std::size_t kCapacity>
+void run_laps(std::size_t count) {
+  kit::step(std::to_string(count) + " items go through a queue with room for " +
+            std::to_string(kCapacity));
+  RunQueue<char, kCapacity> queue;
+  std::vector<char> items(count + kCapacity + 1);
+  std::mt19937 random(7);
+  for (std::size_t pushed = 0, taken = 0; taken < count;) {
+    for (std::size_t pushes = random() % (kCapacity + 2); pushes > 0; --pushes) {
+      const bool room = pushed - taken < kCapacity;
+      char* const item = room ? &items[pushed++] : &items.back();
+      kit::expect_equal(queue.push(item), room, "the result of push", kWrongRoom);
+    }
+    if (random() % 2 == 0) {
+      const char* const oldest = taken < pushed ? &items[taken++] : nullptr;
+      kit::expect(queue.pop() == oldest, kWrongItems, "pop didn't give the oldest item.");
+    } else {
+      const std::vector<char*> loot = queue.take_half();
+      kit::expect_equal(loot.size(), half(pushed - taken), "the number taken", kWrongItems);
+      for (const char* item : loot) {
+        kit::expect(item == &items[taken++], kWrongItems, "An item came out of its turn.");
+      }
+    }
+    kit::expect_equal(queue.empty(), taken == pushed, "empty()");
+  }
+}
+
+TEST(RunQueue, GoesRoundAndRoundAtAnyCapacity) {
+  run_laps<1>(20);
+  run_laps<3>(300);
+  run_laps<256>(66'000);
+}
+
+TEST(RunQueue, TakesNoLock) {
+  kit::explore([] {
+    Scene<4> scene;
+    for (int round = 0; round < 2; ++round) {
+      expect_no_lock(scene.queue, kLocked, "push", [&] { scene.fill(2); });
+      expect_no_lock(scene.queue, kLocked, "take_half", [&] { scene.take_half(); });
+      expect_no_lock(scene.queue, kLocked, "pop", [&] { scene.pop(); });
+    }
+  });
+}
+
+/// What each call of a race took. `before` items were there at its start, and `left` at its end.
+void judge(const std::vector<std::string>& pops, const std::vector<std::string>& halves,
+           const std::string& pushed, std::size_t before, const std::string& left) {
+  std::string all;
+  for (const auto* calls : {&pops, &halves}) {
+    for (const std::string& taken : *calls) all += taken;
+  }
+  all += left;
+  for (const char letter : all) {
+    kit::expect(pushed.contains(letter), kNeverPushed, "A slot was taken before it was filled.");
+    kit::expect(std::ranges::count(all, letter) == 1, kTwice,
+                letter + std::string(" was pushed once, and came out twice."));
+  }
+  for (const char letter : pushed) {
+    kit::expect(all.contains(letter), kLost, letter + std::string(" never came out."));
+  }
+  kit::expect(pushed.ends_with(left), kWrongItems, "Newer items were taken before " + left + ".");
+  const bool never_empty = pushed.size() - left.size() < before;
+  for (const auto* calls : {&pops, &halves}) {
+    kit::expect(!never_empty || std::ranges::count(*calls, "") == 0, kGaveUp,
+                "A call gave nothing, although " + left.substr(0, 1) + " was there all along.");
+  }
+  for (const std::string& taken : halves) {
+    if (taken.empty()) continue;
+    const std::size_t first = pushed.find(taken);
+    kit::expect(first != std::string::npos, kWrongItems, taken + " is not one piece of the queue.");
+    kit::expect(taken.size() >= half(before - std::min(first, before)) &&
+                    taken.size() <= half(pushed.size() - first),
+                kWrongItems, taken + " was at no time the older half.");
+  }
+}
+
+/// The queue starts with `before` items. In `owners_calls`, + is a push and - is a pop.
+template <std::size_t kCapacity>
+void race(std::size_t before, std::string_view owners_calls, int thieves) {
+  kit::explore([&] {
+    Scene<kCapacity> scene;
+    scene.fill(before);
+    std::vector<std::string> pops;
+    std::vector<std::string> halves(thieves);
+    const auto own = [&] {
+      std::size_t popped = 0;
+      for (const char call : owners_calls) {
+        if (call == '-') {
+          popped += pops.emplace_back(scene.pop()).size();
+        } else if (!scene.push()) {
+          kit::expect(scene.pushed.size() - popped >= kCapacity, kWrongRoom,
+                      "push is false, although the queue was never full.");
+        }
+      }
+    };
+    const kit::Part owner{"the owner", own};
+    const kit::Part thief{"a thief", [&] { halves[0] = scene.take_half(); }};
+    const kit::Part second{"another thief", [&] { halves[1] = scene.take_half(); }};
+    if (thieves == 1) {
+      kit::together({owner, thief});
+    } else if (owners_calls.empty()) {
+      kit::together({thief, second});
+    } else {
+      kit::together({owner, thief, second});
+    }
+    std::string left;
+    while (left.size() <= kCapacity && !scene.queue.empty()) {
+      const std::string next = scene.pop();
+      left += next.empty() ? "?" : next;
+    }
+    judge(pops, halves, scene.pushed, before, left);
+  });
+}
+
+TEST(RunQueue, ShowsAThiefAllThatCameBeforeThePush) { race<2>(0, "++", 1); }
+
+TEST(RunQueue, SharesOutBetweenTheOwnerAndAThief) {
+  race<4>(1, "-", 1);
+  race<4>(4, "-", 1);
+  race<4>(4, "--", 1);
+}
+
+TEST(RunQueue, SharesOutBetweenTwoThieves) {
+  race<4>(1, "", 2);
+  race<4>(4, "", 2);
+}
+
+TEST(RunQueue, LetsTheOwnerRefillWhatAThiefHasTaken) {
+  race<2>(2, "+", 1);
+  race<4>(4, "++", 1);
+}
+
+TEST(RunQueue, LetsTheOwnerLapAThief) {
+  race<2>(1, "+--", 1);
+  race<2>(2, "-+-+", 1);
+  race<4>(4, "--+++", 1);
+}
+
+TEST(RunQueue, SharesOutAmongThree) {
+  race<4>(4, "-", 2);
+  race<2>(2, "+", 2);
+}
+
+}  // namespace rt::step07::run_queue_test
