@@ -55,14 +55,17 @@ class Timers : public std::enable_shared_from_this<Timers> {
     if (earlier) {
       if (!earlier->will_wake(waker)) others_[key].add_and_unlock(std::move(*earlier), lock);
     } else if (on_new_earliest_ && queue_.next_deadline() == key.deadline) {
-      lock.unlock();
       on_new_earliest_();
     }
   }
 
   /// For an executor in which one thread sets timers while another sleeps until the
-  /// next: has `tell` called when a new one is the earliest. Call it before any is set.
-  void on_new_earliest(std::function<void()> tell) { on_new_earliest_ = std::move(tell); }
+  /// next: has `tell` called when a new one is the earliest. That is under the
+  /// lock, so `tell` must not use the timers, and is never running once it is replaced.
+  void on_new_earliest(std::function<void()> tell) {
+    const std::lock_guard lock(mutex_);
+    on_new_earliest_.swap(tell);
+  }
 
   /// Ends the timer early. Harmless if it has fired or was never set. Its waker
   /// is dropped, unless `wake` is true or another task may be waiting too.
@@ -119,9 +122,9 @@ class Timers : public std::enable_shared_from_this<Timers> {
   }
 
   const Clock& clock_;
-  std::function<void()> on_new_earliest_;
   std::atomic<std::int64_t> last_id_ = 0;
   std::mutex mutex_;  // Guards the rest. No waker is cloned, woken or dropped under it.
+  std::function<void()> on_new_earliest_;
   TimerQueue queue_;
   std::map<TimerKey, Waiters> others_;  // A timer's earlier wakers: two tasks may await one sleep.
 };

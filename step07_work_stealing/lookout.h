@@ -29,7 +29,10 @@ class Lookout {
 
   /// It borrows the driver and the timers.
   Lookout(std::size_t workers, Driver& driver, Timers& timers)
-      : driver_(driver), timers_(timers), beds_(workers) {}
+      : driver_(driver), timers_(timers), beds_(workers) {
+    timers_.on_new_earliest([this] { timers_changed(); });
+  }
+  ~Lookout() { timers_.on_new_earliest(nullptr); }  // Whoever shares the timers may outlive us.
 
   /// Sleeps until `rouse(worker)`. It may wake tasks, and may return early.
   void park(std::size_t worker) {
@@ -63,12 +66,6 @@ class Lookout {
     if (!watcher_) watch(lock, worker, /*wait=*/false);
   }
 
-  /// A timer has been set that may be due before the watcher means to wake.
-  void timers_changed() {
-    const std::lock_guard lock(mutex_);
-    if (watcher_) driver_.unpark();
-  }
-
   /// True if there is neither a watcher nor a deputy, so that a sleeper should be roused.
   bool unattended() {
     const std::lock_guard lock(mutex_);
@@ -81,6 +78,13 @@ class Lookout {
     bool roused = false;
     std::uint64_t watches_seen = 0;
   };
+
+  /// A timer has been set that may be due before the watcher means to wake. The
+  /// timers' lock is held, so we never call them with ours.
+  void timers_changed() {
+    const std::lock_guard lock(mutex_);
+    if (watcher_) driver_.unpark();
+  }
 
   void watch(std::unique_lock<std::mutex>& lock, std::size_t worker, bool wait) {
     watcher_ = worker;  // Before we ask the timers, so that a later one finds us.

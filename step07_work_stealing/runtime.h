@@ -6,6 +6,7 @@
 #ifndef STEP07_WORK_STEALING_RUNTIME_H_
 #define STEP07_WORK_STEALING_RUNTIME_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -57,7 +58,7 @@ class Runtime final : public Spawner {
   }
 
   ~Runtime() override {
-    if (Current<Runtime>::find() == this || blocking_.on_own_thread()) {
+    if (on_a_worker() || blocking_.on_own_thread()) {
       abort_with("a Runtime was destroyed by its own task or blocking job");
     }
     stop();
@@ -99,6 +100,10 @@ class Runtime final : public Spawner {
     return Outcome<CallResult<Fn>>(std::in_place, rt::call(fn));
   } catch (...) {
     return Outcome<CallResult<Fn>>(std::unexpect, std::current_exception());
+  }
+
+  bool on_a_worker() const {
+    return std::ranges::count(threads_, std::this_thread::get_id(), &std::thread::get_id) > 0;
   }
 
   void work(int index) {

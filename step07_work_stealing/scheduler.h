@@ -40,7 +40,6 @@ class Scheduler {
   Scheduler(std::size_t workers, const Tuning& tuning, Driver& driver, Timers& timers)
       : tuning_(tuning), lookout_(workers, driver, timers) {
     for (std::size_t i = 0; i < workers; ++i) workers_.emplace_back(this, i, tuning.slot_cap);
-    timers.on_new_earliest([this] { lookout_.timers_changed(); });
   }
 
   ~Scheduler() {
@@ -109,19 +108,23 @@ class Scheduler {
   /// Null only when stopping.
   Task* next(Worker& me) {
     if (Task* task = me.slot.take()) return task;
-    if (++me.ticks % kAttendEvery == 0) attend(me);
+    if (++me.ticks % kAttendEvery == 0) {
+      if (Task* task = attend(me)) return task;
+    }
     if (Task* task = me.queue.pop()) return task;
     return search(me);
   }
 
   /// Tasks that keep a worker's queue full must not starve the sockets, the
-  /// timers or the shared queue.
-  void attend(Worker& me) {
+  /// timers or the shared queue. Gives that queue's oldest task, to be run at once:
+  /// queued again, it could be sent back there before its turn, every time.
+  Task* attend(Worker& me) {
     me.at_lookout = true;
     lookout_.glance(me.index);
     me.at_lookout = false;
-    for (Task* task : shared_.take(1)) push(me, task);
+    const std::vector<Task*> oldest = shared_.take(1);
     if (needs_help(me)) idle_.call_one();
+    return oldest.empty() ? nullptr : oldest.front();
   }
 
   Task* search(Worker& me) {
@@ -132,8 +135,7 @@ class Scheduler {
         return task;
       }
       me.at_lookout = true;
-      idle_.sleep(
-          me.index, [&] { return has_work(me); }, [&] { lookout_.park(me.index); });
+      idle_.sleep(me.index, [&] { return has_work(me); }, [&] { lookout_.park(me.index); });
       me.at_lookout = false;
     }
     return nullptr;
