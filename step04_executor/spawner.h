@@ -65,9 +65,10 @@ class Spawner {
 /// From inside a task, starts another on the same executor.
 template <class F>
 JoinHandle<OutputOf<F>> spawn(F future, std::string_view name = {}) {
-  return Current<Spawner>::
-      get("rt::spawn was called outside a task of an Executor or a ThreadPool: use executor.spawn")
-          .spawn(std::move(future), name);
+  return Current<Spawner>::get(
+             "rt::spawn was called outside a task of a Spawner, such as an Executor: use "
+             "executor.spawn")
+      .spawn(std::move(future), name);
 }
 
 }  // namespace rt

@@ -19,7 +19,8 @@ class IoDriver : public Driver {
   /// Has `waker` woken once, when `fd` may be ready for `interest` or has
   /// failed. It replaces any earlier waker for the same two.
   ///
-  /// Call it on the thread that parks, and only after a call has said EAGAIN.
+  /// Call it on a thread of the driver's executor, and only after a call has said
+  /// EAGAIN. If that executor has several, the driver must allow for them.
   virtual void wake_when_ready(int fd, Interest interest, const Waker& waker) = 0;
 
   /// Drops the wakers of `fd`, whose number may soon mean another socket. Any
@@ -31,8 +32,8 @@ class IoDriver : public Driver {
     Driver* const driver = Current<Driver>::find();
     if (dynamic_cast<IoDriver*>(driver) == nullptr) {
       throw std::logic_error(
-          "a socket has to wait, but this thread has no reactor: poll it on an "
-          "Executor(std::make_shared<Reactor>())");
+          "a socket has to wait, but this thread has no reactor: poll it on an executor with one, "
+          "such as Executor(std::make_shared<Reactor>())");
     }
     return std::static_pointer_cast<IoDriver>(driver->shared_from_this());
   }

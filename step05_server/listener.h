@@ -22,6 +22,7 @@ struct Connection {
   sockaddr_in peer;  ///< From `accept`. Asking later would fail after a reset.
 };
 
+/// Any number of one executor's tasks may accept at once, on any of its threads.
 class TcpListener {
  public:
   /// With the customary 128, part of a burst of 4000 waits a second to try again.

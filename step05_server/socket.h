@@ -3,8 +3,10 @@
 #ifndef STEP05_SERVER_SOCKET_H_
 #define STEP05_SERVER_SOCKET_H_
 
+#include <atomic>
 #include <cerrno>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <stdexcept>
 #include <utility>
@@ -18,18 +20,20 @@
 
 namespace rt {
 
-/// Owns the descriptor. It may move between threads, but one uses it at a time.
-/// Any number of that thread's tasks may wait on it.
+/// Owns the descriptor. It may move between executors, but one uses it at a time.
+/// Any number of that executor's tasks may poll it and wait on it, on any of its threads.
 class Socket {
  public:
   explicit Socket(int fd) : fd_(fd) {}
   Socket(Socket&& other) noexcept
       : driver_(std::move(other.driver_)),
+        claimed_by_(driver_.get()),
         readers_(std::move(other.readers_)),
         writers_(std::move(other.writers_)),
         fd_(std::exchange(other.fd_, -1)) {}
   Socket& operator=(Socket other) noexcept {  // `other` closes what this one held.
     std::swap(driver_, other.driver_);
+    claimed_by_ = driver_.get();
     std::swap(readers_, other.readers_);
     std::swap(writers_, other.writers_);
     std::swap(fd_, other.fd_);
@@ -57,11 +61,12 @@ class Socket {
   template <class Call>
   Poll<IoResult<std::size_t>> poll_io(Context& cx, Interest interest, const char* name, Call call) {
     // A peer that is always ready must not keep the whole executor to itself.
-    if (++streak_ > kLongestStreak) {
-      streak_ = 0;
+    if (lengthen_streak() > kLongestStreak) {
+      end_streak();
       cx.waker().wake_by_ref();
       return Pending{};
     }
+    const std::uint32_t wakes_before = waiters(interest).wakes();
     while (true) {
       const auto count = call();
       if (count >= 0) {
@@ -71,32 +76,55 @@ class Socket {
       if (errno == EAGAIN) break;
       if (errno != EINTR) return Ready{system_failure(name, errno)};
     }
-    streak_ = 0;
-    wait_for(interest, cx.waker());
+    end_streak();
+    wait_for(interest, cx.waker(), wakes_before);
     return Pending{};
   }
 
  private:
   static constexpr int kLongestStreak = 64;
 
+  // Relaxed, and not in one step: if two threads count at once, a yield only comes a call late.
+  int lengthen_streak() {
+    const int streak = streak_.load(std::memory_order_relaxed) + 1;
+    streak_.store(streak, std::memory_order_relaxed);
+    return streak;
+  }
+  void end_streak() { streak_.store(0, std::memory_order_relaxed); }
+
+  WaitList& waiters(Interest interest) { return interest == Interest::kRead ? readers_ : writers_; }
+
   // A socket that never has to wait never meets the reactor, and so needs none.
-  void wait_for(Interest interest, const Waker& waker) {
-    if (!driver_ || driver_.get() != Current<Driver>::find()) {
+  void wait_for(Interest interest, const Waker& waker, std::uint32_t wakes_before) {
+    IoDriver& driver = current_driver();
+    trace::socket(trace::Kind::kSocketWait, fd_, interest == Interest::kRead ? "read" : "write");
+    const Waker everyone = waiters(interest).add(waker);
+    // Since our call, another thread may have given the news to those who waited then. It comes
+    // only once, and they may have lost interest.
+    if (waiters(interest).wakes() != wakes_before) waker.wake_by_ref();
+    driver.wake_when_ready(fd_, interest, everyone);
+  }
+
+  IoDriver& current_driver() {
+    IoDriver* const known = claimed_by_;
+    if (known != nullptr && known == Current<Driver>::find()) return *known;
+    const std::shared_ptr<IoDriver> driver = IoDriver::current();
+    if (claimed_by_.exchange(driver.get()) != driver.get()) {
       // It may have moved to another executor. Whoever still waits there must ask again.
-      if (const auto old = std::exchange(driver_, IoDriver::current())) old->forget(fd_);
+      if (const auto old = std::exchange(driver_, driver)) old->forget(fd_);
       readers_.wake_all();
       writers_.wake_all();
     }
-    trace::socket(trace::Kind::kSocketWait, fd_, interest == Interest::kRead ? "read" : "write");
-    WaitList& waiters = interest == Interest::kRead ? readers_ : writers_;
-    driver_->wake_when_ready(fd_, interest, waiters.add(waker));
+    return *driver;
   }
 
   std::shared_ptr<IoDriver> driver_;
+  // The same driver. Of two threads that bring a new one, the first to put it here sets `driver_`.
+  std::atomic<IoDriver*> claimed_by_ = nullptr;
   WaitList readers_;
   WaitList writers_;
   int fd_;
-  int streak_ = 0;  // Calls since it was last Pending.
+  std::atomic<int> streak_ = 0;  // Calls since it was last Pending.
 };
 
 }  // namespace rt

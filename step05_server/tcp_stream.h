@@ -26,6 +26,9 @@ enum class Input : std::uint8_t { kOpen, kEnded };
 
 /// Destroying it, or assigning to it, closes the connection. Its polls keep the
 /// contract: when one is Pending, the wake is arranged.
+///
+/// One thread may read it while another of the same executor writes it. `input` is
+/// then for the reader, and `cork` for the writer.
 class TcpStream {
  public:
   explicit TcpStream(Socket socket) : socket_(std::move(socket)) {}

@@ -7,7 +7,7 @@
 #define STEP05_SERVER_WAIT_LIST_H_
 
 #include <atomic>
-#include <memory>
+#include <cstdint>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -16,27 +16,55 @@
 
 namespace rt {
 
-/// Step 2's Waiters, behind a waker.
+/// Step 2's Waiters, behind a waker. Any thread may call any function, but not during a move.
 class WaitList {
  public:
+  WaitList() = default;
+  WaitList(WaitList&& other) noexcept : shared_(std::exchange(other.shared_, nullptr)) {}
+  WaitList& operator=(WaitList other) noexcept {
+    std::swap(shared_, other.shared_);
+    return *this;
+  }
+  ~WaitList() {
+    if (shared_ != nullptr) drop(shared_);
+  }
+
   /// Adds `waker`, and gives a waker that wakes all on the list and empties it.
   [[nodiscard]] Waker add(Waker waker) {
-    if (!shared_) shared_.reset(new Shared);
-    std::unique_lock lock(shared_->mutex);
-    shared_->waiters.add_and_unlock(std::move(waker), lock);
-    return Waker::from_raw(clone(shared_.get()));
+    Shared& shared = find_or_make();
+    std::unique_lock lock(shared.mutex);
+    shared.waiters.add_and_unlock(std::move(waker), lock);
+    return Waker::from_raw(clone(&shared));
   }
 
   void wake_all() const {
-    if (shared_) wake_by_ref(shared_.get());
+    if (Shared* shared = find()) wake_by_ref(shared);
+  }
+
+  /// How often the list has been woken. It takes no lock.
+  std::uint32_t wakes() const {
+    const Shared* shared = find();
+    return shared == nullptr ? 0 : shared->wakes.load();
   }
 
  private:
   struct Shared {
     std::atomic<int> shares = 1;
-    std::mutex mutex;  // A driver may still be waking when its socket has left for another thread.
+    std::atomic<std::uint32_t> wakes = 0;
+    std::mutex mutex;  // Guards `waiters`.
     Waiters waiters;
   };
+
+  Shared* find() const { return std::atomic_ref(shared_).load(); }
+
+  Shared& find_or_make() {
+    Shared* found = find();
+    if (found != nullptr) return *found;
+    auto* const made = new Shared;
+    if (std::atomic_ref(shared_).compare_exchange_strong(found, made)) return *made;
+    delete made;  // Another thread was quicker.
+    return *found;
+  }
 
   static RawWaker clone(void* data) {
     ++static_cast<Shared*>(data)->shares;
@@ -49,6 +77,7 @@ class WaitList {
   static void wake_by_ref(void* data) {
     Shared& shared = *static_cast<Shared*>(data);
     std::unique_lock lock(shared.mutex);
+    ++shared.wakes;  // Under the lock: whoever is added too late for this wake sees the count.
     std::vector<Waker> wakers = shared.waiters.take();
     lock.unlock();
     rt::wake_all(std::move(wakers));
@@ -58,10 +87,7 @@ class WaitList {
   }
   static constexpr RawWakerVTable kVTable{clone, wake, wake_by_ref, drop};
 
-  struct Drop {
-    void operator()(Shared* shared) const { drop(shared); }
-  };
-  std::unique_ptr<Shared, Drop> shared_;  // Null until somebody has to wait.
+  mutable Shared* shared_ = nullptr;  // Null until somebody has to wait.
 };
 
 }  // namespace rt

@@ -30,6 +30,7 @@ namespace rt {
 ///
 /// It blocks them on the thread that makes it, which must also destroy it. New
 /// threads inherit that, so make it before any other thread. A program has one at a time.
+/// A signal for one thread, as from `raise`, is seen only by a poll on that thread.
 class Signals {
  public:
   Signals(std::initializer_list<int> numbers) {
