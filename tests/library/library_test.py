@@ -16,6 +16,8 @@ from tools.exercises.scratch import Clone, scratch_clone
 PATIENCE = 60
 # It reaches the learner's parker only through other headers.
 SECOND_UNIT = '#include "step02_future/block_on.h"\nstatic_assert(kMyParker);\n'
+# It runs before `main`.
+ON_A_RUNTIME = "const int kSeven = rt::Runtime(2).spawn(rt::ready(7)).wait();\n"
 # What Bazel itself would take from its registry. Of these a C++ build uses only `platforms`.
 STUBBED_MODULES = """
     apple_support buildozer protobuf rules_cc rules_java rules_license rules_proto rules_python zlib
@@ -134,7 +136,8 @@ class CMake(Project):
             ],
         )
         # No two headers may clash, and none may need a file that wasn't installed.
-        (self.folder / "all.cc").write_text("".join(f'#include "{name}"\n' for name in headers))
+        includes = "".join(f'#include "{name}"\n' for name in headers)
+        (self.folder / "all.cc").write_text(includes + ON_A_RUNTIME)
         self.change("CMakeLists.txt", "echo.cc", "echo.cc all.cc")
         for package_file in prefix.rglob("*.cmake"):
             self.assertNotIn(str(course.root), read(package_file))

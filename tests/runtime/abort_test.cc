@@ -23,6 +23,7 @@
 #include "step06_coordination/notify.h"
 #include "step06_coordination/semaphore.h"
 #include "step06_coordination/signals.h"
+#include "step07_work_stealing/runtime.h"
 
 namespace rt {
 namespace {
@@ -55,9 +56,10 @@ void destroy_from_another_thread() {
   destroyed.count_down();
 }
 
+template <class Pool>
 void leave_a_task_the_last_share_of_its_pool() {
   std::latch let_go(1);
-  auto pool = std::make_shared<ThreadPool>(2);
+  auto pool = std::make_shared<Pool>(2);
   JoinHandle<int> handle = pool->spawn(once([pool, &let_go] { let_go.wait(); }));
   pool.reset();
   let_go.count_down();
@@ -84,8 +86,38 @@ TEST(DestroyingDeathTest, ARunningExecutorIsNamed) {
 
 TEST(DestroyingDeathTest, APoolOnItsOwnThreadIsNamed) {
   constexpr const char* kCause = "ThreadPool was destroyed by its own task";
-  EXPECT_DEATH(leave_a_task_the_last_share_of_its_pool(), kCause);
+  EXPECT_DEATH(leave_a_task_the_last_share_of_its_pool<ThreadPool>(), kCause);
   EXPECT_DEATH(leave_it_to_an_executor_inside_a_task(), kCause);
+}
+
+void leave_it_to_another_runtime_inside_a_task() {
+  auto runtime = std::make_shared<Runtime>(1);
+  std::latch spawned(1);
+  JoinHandle<int> handle = runtime->spawn(once([&] {
+    spawned.wait();
+    Runtime(1).spawn(
+        poll_fn([last = std::move(runtime)](Context&) -> Poll<int> { return Pending{}; }));
+  }));
+  spawned.count_down();
+  handle.wait();
+}
+
+void destroy_a_runtime_from_its_job() {
+  std::optional<Runtime> runtime(std::in_place, 1);
+  std::latch spawned(1);
+  auto handle = runtime->spawn_blocking([&] {
+    spawned.wait();
+    runtime.reset();
+  });
+  spawned.count_down();
+  handle.wait();
+}
+
+TEST(DestroyingDeathTest, ARuntimeOnItsOwnThreadIsNamed) {
+  constexpr const char* kCause = "Runtime was destroyed by its own task or blocking job";
+  EXPECT_DEATH(leave_a_task_the_last_share_of_its_pool<Runtime>(), kCause);
+  EXPECT_DEATH(leave_it_to_another_runtime_inside_a_task(), kCause);
+  EXPECT_DEATH(destroy_a_runtime_from_its_job(), kCause);
 }
 
 void poll_once(auto& future) {

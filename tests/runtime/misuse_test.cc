@@ -19,6 +19,7 @@
 #include "step04_executor/round_robin.h"
 #include "step04_executor/sleep.h"
 #include "step04_executor/thread_pool.h"
+#include "step07_work_stealing/runtime.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
@@ -72,6 +73,7 @@ void in_a_task_of_each_executor(const Action& action) {
   unwrap(receiver.recv().value());
   Executor().block_on(once(action));
   ThreadPool(2).spawn(once(action)).wait();
+  Runtime(2).spawn(once(action)).wait();
 }
 
 constexpr std::string_view kTaken = "awaited after it finished";
@@ -222,8 +224,9 @@ TEST(Destroying, AnotherExecutorInsideATaskIsAllowed) {
     RoundRobinExecutor().spawn(pending(on_destruction([&] { ++cancelled; })));
     Executor().spawn(pending(on_destruction([&] { ++cancelled; })));
     ThreadPool(1).spawn(pending(on_destruction([&] { ++cancelled; })));
+    Runtime(1).spawn(pending(on_destruction([&] { ++cancelled; })));
   });
-  EXPECT_EQ(cancelled, 9);
+  EXPECT_EQ(cancelled, 16);
 }
 
 constexpr std::string_view kPrinted = "rt: a task threw, and its handle was dropped: boom\n";
@@ -271,7 +274,8 @@ TEST(Exception, IsNotPrintedIfItWasTakenOrIsACancellation) {
 TEST(ForeignCode, MayUseTheExecutorFromAnyDestructor) {
   Executor executor;
   ThreadPool pool(1);
-  for (Spawner* spawner : std::array<Spawner*, 2>{&executor, &pool}) {
+  Runtime runtime(1);
+  for (Spawner* spawner : std::array<Spawner*, 3>{&executor, &pool, &runtime}) {
     std::atomic<int> spawned = 0;
     // A spawn takes every lock of the task set and of the executor.
     const Action spawn_one = [&] { spawner->spawn(once([&] { ++spawned; })); };

@@ -7,7 +7,10 @@ cc_library(
     name = "polled",
     testonly = True,
     hdrs = ["polled.h"],
-    visibility = ["//tests/runtime:__pkg__"],
+    visibility = [
+        "//tests/runtime:__pkg__",
+        "//tests/step07:__pkg__",
+    ],
     deps = [
         "//step02_future:lib",
         "//tests/kit",
