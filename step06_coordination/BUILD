@@ -22,13 +22,17 @@ USERS = [
 cc_library(
     name = "kv_lib",
     hdrs = glob(["kv/*.h"]),
-    visibility = USERS,
-    deps = [":lib"],
+    visibility = USERS + ["//step07_work_stealing:__pkg__"],
+    deps = [
+        ":lib",
+        "//tools/cli",
+    ],
 )
 
 config_setting(
     name = "optimised",
     values = {"compilation_mode": "opt"},
+    visibility = ["//step07_work_stealing:__pkg__"],
 )
 
 cc_binary(

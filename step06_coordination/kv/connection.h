@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <utility>
 #include <variant>
@@ -31,9 +32,9 @@ class Connection {
   static constexpr int kBatchCommands = 256;
   static constexpr std::size_t kBatchBytes = std::size_t{32} << 10;
 
-  /// It borrows all three.
-  Connection(TcpStream& stream, Shared& shared, const Calendar& calendar)
-      : stream_(stream), shared_(shared), calendar_(calendar) {}
+  /// It borrows both.
+  Connection(TcpStream& stream, Shared& shared) : stream_(stream), shared_(shared) {}
+  ~Connection() { leave(); }
 
   /// Ends when the kernel has the last reply, or the client has gone or been given up.
   Async<> run() {
@@ -55,7 +56,6 @@ class Connection {
   Async<> converse() {
     while (true) {
       const Next next = run_batch();
-      if (shared_.store.has_expiries()) shared_.expiring.notify_one();
       auto sending = poll_fn([this](Context& cx) { return poll_send(cx); });
       const bool sent = co_await sending;
       if (!sent || next == Next::kEnd) co_return;
@@ -77,8 +77,16 @@ class Connection {
   /// Runs the commands that are whole in the reader, and leaves their replies in the writer.
   Next run_batch() {
     if (ended_) return Next::kEnd;
+    std::unique_lock lock(shared_.lock);
     mailbox_.deliver_all();  // First, or a message could follow the reply to UNSUBSCRIBE.
-    const Date now = calendar_.now();
+    const Next next = run_commands(shared_.calendar->now());
+    const bool expiring = shared_.store.has_expiries();
+    lock.unlock();
+    if (expiring) shared_.expiring.notify_one();
+    return next;
+  }
+
+  Next run_commands(Date now) {
     for (int count = 0; count < kBatchCommands; ++count) {
       const Parser::Found found = parser_.parse(reader_.buffered());
       if (found == Parser::Found::kTooLittle) return Next::kWait;
@@ -97,6 +105,7 @@ class Connection {
   /// a client that sends all before it reads would wait for us, and we for it.
   Poll<bool> poll_send(Context& cx) {
     auto flushed = writer_.flush().poll(cx);
+    mailbox_.recount();
     if (flushed.is_ready()) return Ready{flushed.take().has_value()};
     while (!stopping_ && stream_.input() == Input::kOpen &&
            reader_.buffered().size() < shared_.limits.command_bytes) {
@@ -121,7 +130,7 @@ class Connection {
 
   Async<> drop_subscriber() {
     if (!ended_) reply_.error("too many messages are waiting for this subscriber");
-    end();
+    leave();
     co_await timeout(shared_.limits.grace, converse());
   }
 
@@ -132,9 +141,14 @@ class Connection {
     return Next::kEnd;
   }
 
+  /// The same, from outside a batch.
+  void leave() {
+    const std::lock_guard lock(shared_.lock);
+    end();
+  }
+
   TcpStream& stream_;
   Shared& shared_;
-  const Calendar& calendar_;
   BufReader reader_{stream_};
   BufWriter writer_{stream_};
   Reply reply_{writer_};

@@ -18,7 +18,7 @@ using Date = std::int64_t;
 inline constexpr Date kLastDate = std::numeric_limits<Date>::max();
 
 /// Reads the system's date once, and from then on follows the executor's clock.
-/// Make it and use it inside a task.
+/// Make it inside a task. Any thread may then read it.
 class Calendar {
  public:
   Date now() const {

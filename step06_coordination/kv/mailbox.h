@@ -2,6 +2,7 @@
 #ifndef STEP06_COORDINATION_KV_MAILBOX_H_
 #define STEP06_COORDINATION_KV_MAILBOX_H_
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -24,7 +25,8 @@ struct Message {
 /// All subscribers share one copy.
 using Letter = std::shared_ptr<const Message>;
 
-/// Publishers post, and the subscriber's connection delivers. All are on one thread.
+/// Publishers call `post`, and the subscriber's connection the rest. Whoever calls
+/// `post` or `deliver_all` holds the server's lock.
 class Mailbox {
  public:
   /// It borrows the subscriber's writer, whose unsent bytes count towards the limit.
@@ -34,12 +36,12 @@ class Mailbox {
   /// the letter doesn't fit, and from then on, so that there is never a gap.
   bool post(Letter letter) {
     const std::size_t cost = cost_of(*letter);
-    if (overflow_.is_cancelled() || writer_.unsent() + queued_ + cost > limit_ ||
+    if (overflow_.is_cancelled() || waiting_ + cost > limit_ ||
         sender_.try_send(std::move(letter)) != TrySend::kSent) {
       overflow_.cancel();
       return false;
     }
-    queued_ += cost;
+    waiting_ += cost;
     return true;
   }
 
@@ -50,7 +52,7 @@ class Mailbox {
   auto next() { return receiver_.recv(); }
 
   void deliver(const Letter& letter) {
-    queued_ -= cost_of(*letter);
+    in_writer_ += cost_of(*letter);
     Reply reply(writer_);
     reply.array(3);
     reply.string("message");
@@ -61,11 +63,18 @@ class Mailbox {
   /// Delivers all that waits. This goes around the task's budget: if many publishers
   /// could post more in a turn than one subscriber may take, a quick one would overflow.
   void deliver_all() {
-    while (queued_ > 0) {
+    while (waiting_ > in_writer_) {
       const Waker unused = noop_waker();
       Context cx(unused);
       deliver(*channel_->poll_pop(cx).take());
     }
+  }
+
+  /// Call it after each poll of a flush: what the kernel has taken no longer counts.
+  void recount() {
+    const std::size_t before = std::exchange(in_writer_, writer_.unsent());
+    // In one step, or a publisher could see a sum that never was. It wraps to subtract.
+    if (in_writer_ != before) waiting_ += in_writer_ - before;
   }
 
  private:
@@ -77,7 +86,8 @@ class Mailbox {
 
   BufWriter& writer_;
   std::size_t limit_;
-  std::size_t queued_ = 0;  // The cost of all in the channel.
+  std::atomic<std::size_t> waiting_ = 0;  // The cost of all in the channel and the writer.
+  std::size_t in_writer_ = 0;             // The writer's part of that.
   CancellationToken overflow_;
   std::shared_ptr<MpscState<Letter>> channel_ =
       std::make_shared<MpscState<Letter>>(limit_ / kEnvelope + 1);

@@ -7,6 +7,8 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
+#include <mutex>
 #include <new>
 #include <optional>
 #include <tuple>
@@ -37,15 +39,22 @@ class Server {
   static constexpr Duration kSweepPeriod = std::chrono::milliseconds(100);
   static constexpr std::size_t kSweepKeys = 1000;
 
-  explicit Server(const Limits& limits) : seats_(limits.clients) { shared_.limits = limits; }
+  /// None gives an error, which would cancel the others: a client's trouble is its own.
+  using Child = Async<IoResult<Unit>>;
+  /// Is given each client's future, and gives the child that stands for it.
+  using Start = std::function<Child(Child)>;
+
+  /// It borrows the lock.
+  explicit Server(const Limits& limits, Lock& lock = no_lock)
+      : shared_(limits, lock), seats_(limits.clients) {}
 
   /// Serves until `stop`, and then finishes the replies that it owes. False if some
   /// client hadn't taken them when the grace ran out. Cancelled, it closes all at once.
-  Async<bool> run(TcpListener listener) {
-    const Calendar calendar;
+  Async<bool> run(TcpListener listener, Start start = std::identity()) {
+    shared_.calendar.emplace();
     TaskGroup<Error> group;
-    group.spawn(admit_clients(std::move(listener), group, calendar));
-    group.spawn(sweep_until_stop(calendar));
+    group.spawn(admit_clients(std::move(listener), group, start));
+    group.spawn(sweep_until_stop());
     co_await select(group.wait(), Watch(shared_.stop));
     // The children have heard the token too. Those that outstay the grace go with the group.
     const auto in_time = co_await timeout(shared_.limits.grace, group.wait());
@@ -58,17 +67,14 @@ class Server {
   const Store& store() const { return shared_.store; }
 
  private:
-  /// None gives an error, which would cancel the others: a client's trouble is its own.
-  using Child = Async<IoResult<Unit>>;
-
   static constexpr Duration kPause = std::chrono::milliseconds(25);
 
-  Child admit_clients(TcpListener listener, TaskGroup<Error>& group, const Calendar& calendar) {
+  Child admit_clients(TcpListener listener, TaskGroup<Error>& group, const Start& start) {
     while (!shared_.stop.is_cancelled()) {
       auto first = co_await select(listener.accept(), shared_.stop.cancelled());
       if (first.index() == 1) break;
       if (auto& client = std::get<0>(first)) {
-        group.spawn(serve(std::move(client->stream), calendar));
+        group.spawn(start(serve(std::move(client->stream))));
       } else {
         co_await sleep(kPause);  // Out of descriptors, and no event tells of a free one.
       }
@@ -77,17 +83,17 @@ class Server {
     for (int count = 0; count <= TcpListener::kBacklog; ++count) {
       auto client = listener.try_accept();
       if (!client) break;
-      group.spawn(serve(std::move(client->stream), calendar));
+      group.spawn(start(serve(std::move(client->stream))));
     }
     co_return Unit{};
   }
 
-  Child serve(TcpStream stream, const Calendar& calendar) {
+  Child serve(TcpStream stream) {
     try {
       Duration patience = kPause;  // One that is refused must soon give its descriptor back.
       if (const std::optional<Semaphore::Permit> seat = seats_.try_acquire()) {
         std::ignore = set_no_delay(stream);  // Without it the client is only slower.
-        Connection connection(stream, shared_, calendar);
+        Connection connection(stream, shared_);
         co_await connection.run();
         patience = shared_.limits.grace;
       } else {
@@ -110,20 +116,30 @@ class Server {
     }
   }
 
-  Child sweep_until_stop(const Calendar& calendar) {
-    co_await select(sweep(calendar), shared_.stop.cancelled());
+  Child sweep_until_stop() {
+    co_await select(sweep(), shared_.stop.cancelled());
     co_return Unit{};
   }
 
-  Async<> sweep(const Calendar& calendar) {
+  Async<> sweep() {
     while (true) {
       co_await shared_.expiring.notified();  // With nothing to expire, no timer is set.
       Interval interval(kSweepPeriod);
-      while (shared_.store.has_expiries()) {
+      while (has_expiries()) {
         co_await interval.tick();
-        while (shared_.store.sweep(calendar.now(), kSweepKeys)) co_await yield_now();
+        while (sweep_some()) co_await yield_now();
       }
     }
+  }
+
+  bool has_expiries() const {
+    const std::lock_guard lock(shared_.lock);
+    return shared_.store.has_expiries();
+  }
+
+  bool sweep_some() {
+    const std::lock_guard lock(shared_.lock);
+    return shared_.store.sweep(shared_.calendar->now(), kSweepKeys);
   }
 
   Shared shared_;

@@ -27,8 +27,8 @@ namespace rt::kv {
 /// EAGAIN without asking, if in this same turn a read emptied the socket and a
 /// write then worked.
 ///
-/// Whatever has come since that read is a new edge. The reactor reports it after
-/// the turn, when the waker is in place. Across two turns the edge could be lost.
+/// Whatever has come since that read is a new edge, which the reactor keeps for the
+/// waker that this turn leaves. Across two turns the edge could be lost.
 class ShortReads final : private SocketCalls {
  private:
   struct Visit {

@@ -13,8 +13,8 @@
 
 namespace rt::kv {
 
-/// It has no lock: one thread uses it, and no call waits. It has no clock either.
-/// A key is there up to and including the millisecond of its expiry.
+/// It has no lock: one thread uses it at a time, and no call waits. It has no
+/// clock either. A key is there up to and including the millisecond of its expiry.
 class Store {
  public:
   /// Null if there is no such key. Good until the next call.

@@ -1,21 +1,34 @@
 // What can't be seen from outside the key-value server, or only by waiting.
 #include <gtest/gtest.h>
+#include <sys/socket.h>
 
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <latch>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <random>
+#include <stdexcept>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
 #include "step04_executor/executor.h"
+#include "step05_server/descriptor.h"
 #include "step05_server/reactor.h"
 #include "step06_coordination/kv/server.h"
 #include "step06_coordination/kv/short_reads.h"
+#include "step07_work_stealing/kv/batch_mutex.h"
+#include "step07_work_stealing/kv/client_task.h"
 #include "tests/kit/allocations.h"
 #include "tests/kit/check.h"
 #include "tests/kit/scripted_network.h"
@@ -252,6 +265,219 @@ TEST(ShortReads, NoticeAnEndThatCameWithTheLastCommand) {
   TcpStream stream = executor.block_on(TcpStream::connect(listener.port())).value();
   executor.spawn(server.run(std::move(listener)));
   executor.block_on(ping_and_end(std::move(stream)));
+}
+
+/// A client that blocks its thread.
+class Client {
+ public:
+  explicit Client(std::uint16_t port) {
+    EXPECT_EQ(SocketCalls().connect(socket_.get(), loopback(port)), 0);
+  }
+
+  void send(std::string_view bytes) const {
+    EXPECT_EQ(SocketCalls().send(socket_.get(), bytes), std::ssize(bytes));
+  }
+
+  /// The next line, without its end.
+  std::string line() {
+    while (!input_.contains('\n')) {
+      std::array<char, 512> piece;
+      const ssize_t count = SocketCalls().recv(socket_.get(), piece);
+      if (count <= 0) throw std::runtime_error("the server has closed the connection");
+      input_.append(piece.data(), count);
+    }
+    std::string first = input_.substr(0, input_.find('\r'));
+    input_.erase(0, first.size() + 2);
+    return first;
+  }
+
+  std::string ask(const std::string& command) {
+    send(command + "\n");
+    return line();
+  }
+
+  /// The text of the next message, or nothing at any other reply.
+  std::optional<std::string> message() {
+    if (line() != "*3") return std::nullopt;
+    line();
+    const bool is_message = line() == "message";
+    for (int i = 0; i < 3; ++i) line();
+    return is_message ? std::optional(line()) : std::nullopt;
+  }
+
+  void subscribe() {
+    send("SUBSCRIBE c\n");
+    EXPECT_EQ(message(), std::nullopt);
+  }
+
+ private:
+  Descriptor socket_{::socket(AF_INET, SOCK_STREAM, 0), "socket"};
+  std::string input_;
+};
+
+/// The server on three workers, put together as step 7's program does it.
+struct Threaded {
+  explicit Threaded(const Limits& limits = {}) : server(limits, mutex) {
+    TcpListener listener = TcpListener::bind(0).value();
+    port = listener.port();
+    thread = std::jthread(
+        [this, serving = server.run(std::move(listener), as_tasks_of(runtime))]() mutable {
+          in_time = Executor(std::make_shared<Reactor>()).block_on(std::move(serving));
+        });
+  }
+  ~Threaded() { server.stop(); }
+
+  /// Calls `fn` on `count` threads at once, each with a client and a number.
+  void with_clients(int count, const std::function<void(Client&, int)>& fn) const {
+    std::latch connected(count);
+    std::vector<std::jthread> threads;
+    for (int number = 0; number < count; ++number) {
+      threads.emplace_back([&, number] {
+        Client client(port);
+        connected.arrive_and_wait();
+        fn(client, number);
+      });
+    }
+  }
+
+  BatchMutex mutex;
+  Server server;
+  Runtime runtime{3};
+  std::uint16_t port = 0;
+  bool in_time = false;
+  std::jthread thread;
+};
+
+TEST(Threads, IncrGivesEachNumberOnce) {
+  constexpr int kClients = 6, kRounds = 40, kBatch = 50;
+  const Threaded stage;
+  std::vector<std::atomic<int>> given(kClients * kRounds * kBatch);
+  stage.with_clients(kClients, [&](Client& client, int /*number*/) {
+    for (int round = 0; round < kRounds; ++round) {
+      client.send(repeat("INCR n\n", kBatch));
+      for (int i = 0; i < kBatch; ++i) ++given.at(std::stoi(client.line().substr(1)) - 1);
+    }
+  });
+  EXPECT_EQ(std::count(given.begin(), given.end(), 1), std::ssize(given));
+}
+
+// The keys are set from first to last, so while the last is there, all are.
+TEST(Threads, NobodySeesHalfADel) {
+  constexpr int kKeys = 200;
+  std::string keys, set_all;
+  for (int key = 1; key <= kKeys; ++key) {
+    keys += " " + std::to_string(key);
+    set_all += "SET " + std::to_string(key) + " v\n";
+  }
+  // With the last key counted this often, the sum tells whether it was there.
+  const std::string count = "EXISTS" + keys + repeat(" " + std::to_string(kKeys), kKeys);
+  const Threaded stage;
+  std::atomic<bool> done = false;
+  stage.with_clients(3, [&](Client& client, int number) {
+    if (number > 0) {
+      do {
+        const int sum = std::stoi(client.ask(count).substr(1));
+        ASSERT_TRUE(sum < kKeys || sum == 2 * kKeys) << sum;
+      } while (!done);
+      return;
+    }
+    for (int round = 0; round < 40; ++round) {
+      client.send(set_all);
+      for (int key = 0; key < kKeys; ++key) client.line();
+      EXPECT_EQ(client.ask("DEL" + keys), ":" + std::to_string(kKeys));
+    }
+    done = true;
+  });
+}
+
+TEST(Threads, SubscribersHearAllInOneOrder) {
+  constexpr int kEach = 3, kMessages = 200;
+  const Threaded stage;
+  std::latch subscribed(kEach);
+  std::vector<std::vector<std::string>> heard(kEach);
+  stage.with_clients(2 * kEach, [&](Client& client, int number) {
+    if (number < kEach) {
+      client.subscribe();
+      subscribed.count_down();
+      for (int i = 0; i < kEach * kMessages; ++i) heard[number].push_back(client.message().value());
+      return;
+    }
+    subscribed.wait();
+    for (int i = 0; i < kMessages; ++i) {
+      EXPECT_EQ(client.ask("PUBLISH c " + std::to_string(number * kMessages + i)), ":3");
+    }
+  });
+  EXPECT_EQ(std::ranges::count(heard, heard[0]), kEach);
+  std::map<int, int> next;  // For each publisher.
+  for (const std::string& text : heard[0]) {
+    ASSERT_EQ(std::stoi(text) % kMessages, next[std::stoi(text) / kMessages]++);
+  }
+}
+
+TEST(Threads, SubscribersMayLeaveAtAnyMoment) {
+  const Threaded stage;
+  std::atomic<int> leavers = 2;
+  stage.with_clients(4, [&](Client& publisher, int number) {
+    if (number < 2) {
+      while (leavers > 0) EXPECT_TRUE(publisher.ask("PUBLISH c m").starts_with(':'));
+      return;
+    }
+    for (int round = 0; round < 30; ++round) {
+      Client client(stage.port);
+      client.subscribe();
+      EXPECT_EQ(client.message(), "m");
+      if (round % 2 == 0) continue;  // It just closes.
+      client.send("UNSUBSCRIBE\n");
+      while (client.message()) {
+      }
+      EXPECT_EQ(client.ask("PING"), "+PONG") << "A message followed the reply to UNSUBSCRIBE";
+    }
+    --leavers;
+  });
+}
+
+TEST(Threads, TheSweeperSharesTheStore) {
+  Threaded stage;
+  const auto size = [&] {
+    const std::lock_guard lock(stage.mutex);
+    return stage.server.store().size();
+  };
+  Client client(stage.port);
+  EXPECT_EQ(client.ask("SET stays v"), "+OK");
+  EXPECT_EQ(client.ask("SET goes v PX 1"), "+OK");
+  while (size() > 1) ASSERT_EQ(client.ask("EXISTS stays"), ":1");
+}
+
+TEST(Threads, ADeafSubscriberIsDroppedAndADeafClientGoesWithTheRuntime) {
+  const std::string large(60'000, 'v');
+  std::optional<Threaded> stage(std::in_place, Limits{.queued_bytes = 200'000, .grace = 1ms});
+  Client subscriber(stage->port), deaf(stage->port);
+  subscriber.subscribe();
+  stage->with_clients(2, [&](Client& publisher, int /*number*/) {
+    for (int i = 0; publisher.ask("PUBLISH c " + large) == ":1"; ++i) ASSERT_LT(i, 1000);
+  });
+  EXPECT_EQ(deaf.ask("SET k " + large), "+OK");
+  EXPECT_EQ(deaf.ask(repeat("GET k\n", 1000)), "$60000");
+  stage->server.stop();
+  stage->thread.join();
+  EXPECT_FALSE(stage->in_time);
+  stage.reset();  // The server's semaphore aborts if a task still has a seat.
+}
+
+TEST(BatchMutex, PutsAWakeOffUntilItIsFree) {
+  BatchMutex mutex;
+  int wakes = 0;
+  const Waker waker = BatchMutex::patient(waker_fn([&] {
+    const std::lock_guard lock(mutex);
+    ++wakes;
+  }));
+  mutex.lock();
+  waker.wake_by_ref();
+  EXPECT_EQ(wakes, 0);
+  mutex.unlock();
+  EXPECT_EQ(wakes, 1);
+  waker.wake_by_ref();
+  EXPECT_EQ(wakes, 2);
 }
 
 }  // namespace

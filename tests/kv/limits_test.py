@@ -5,7 +5,7 @@ import select
 import time
 
 from tests.kv.client import NULL, OK, PONG, Client, bulk, command
-from tests.kv.servers import MIB, KvTest, Server, deliver, feed, wait_until
+from tests.kv.servers import MIB, ONE_WORKER, KvTest, Server, deliver, feed, wait_until
 
 TOO_LONG_A_VALUE = b"-ERR Protocol error: a value is too long\r\n"
 TOO_LONG_A_COMMAND = b"-ERR Protocol error: a command is too long\r\n"
@@ -13,6 +13,8 @@ TOO_LONG_A_LINE = b"-ERR Protocol error: a line is too long\r\n"
 TOO_MANY_ARGUMENTS = b"-ERR Protocol error: too many arguments\r\n"
 TOO_MANY_CLIENTS = b"-ERR max number of clients reached\r\n"
 TOO_MANY_MESSAGES = b"-ERR too many messages are waiting for this subscriber\r\n"
+# Or glibc gives each thread a heap, which reserves addresses and keeps what was freed.
+ONE_HEAP = ["env", "MALLOC_ARENA_MAX=1"]
 
 
 class Sizes(KvTest):
@@ -41,7 +43,7 @@ class Sizes(KvTest):
         self.assert_refused(server, two_values, TOO_LONG_A_COMMAND)
 
     def test_a_claim_within_the_limits_allocates_nothing(self) -> None:
-        server = self.start()
+        server = self.start(under=ONE_HEAP)
         witness = server.connect()
         before = server.memory("VmSize")
         clients = [server.connect() for _ in range(20)]
@@ -204,7 +206,7 @@ class Fairness(KvTest):
         # Empty commands have no reply, so only their number can end a turn.
         for filler in (b"PING\n", b"\n", b"*0\r\n"):
             with self.subTest(filler):
-                server = self.start()
+                server = self.start(*ONE_WORKER)  # Between threads, the kernel chooses.
                 flooder, other = server.connect(), server.connect()
                 for client in (flooder, other, server.connect()):  # By the third, both are idle.
                     self.assertEqual(client.ask("PING"), PONG)
@@ -250,7 +252,7 @@ class Fairness(KvTest):
 
 class Expiry(KvTest):
     def test_an_expired_key_is_freed_unasked(self) -> None:
-        server = self.start()
+        server = self.start(under=ONE_HEAP)
         client = server.connect()
         before = server.memory("VmRSS")
         value = bytes(40 * MIB)  # So large that the allocator hands it back to the kernel.
@@ -267,7 +269,7 @@ class Expiry(KvTest):
         self.assertGreater(time.monotonic() - began, 0.148)
 
     def test_an_expiry_that_was_replaced_removes_nothing(self) -> None:
-        server = self.start()
+        server = self.start(under=ONE_HEAP)
         client = server.connect()
         client.send(b"SET a 1 PX 50\nSET a 2\nSET b 1 PX 50\nSET b 2 EX 1000\n")
         client.send(b"SET c 1 PX 50\nDEL c\nINCR c\n")

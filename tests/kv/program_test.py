@@ -4,9 +4,11 @@ import re
 import signal
 import socket
 import subprocess
+import unittest
+from pathlib import Path
 
 from tests.kv.client import LOOPBACK, NULL, OK, PATIENCE, PONG, Client, Word, bulk, command
-from tests.kv.servers import KV, MIB, KvTest, Server, deliver, feed, wait_until
+from tests.kv.servers import KV, MIB, THREADED, KvTest, Server, deliver, feed, wait_until
 
 
 def run(*words: Word, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -43,7 +45,7 @@ class Starting(KvTest):
     def test_a_bad_flag_is_named(self) -> None:
         bad = ["--nope", "--port", "--port=65536", "--port=-1", "--port=x", "--max-clients=0"]
         bad += ["--max-value-bytes=1k", "--max-arguments=0", "--max-command-bytes=-1"]
-        bad += ["--max-queued-bytes=" + "9" * 30, "--grace-ms=-1", "stray"]
+        bad += ["--max-queued-bytes=" + "9" * 30, "--grace-ms=-1", "--workers=0", "stray"]
         for flag in bad:
             with self.subTest(flag):
                 done = run(KV, "--port", 0, flag)
@@ -56,6 +58,14 @@ class Starting(KvTest):
         entries = {entry.split()[0]: entry for entry in re.split(r"\n +--", done.stdout.decode())}
         for flag, default in [("port", 6380), ("max-clients", 10000), ("grace-ms", 5000)]:
             self.assertIn(str(default), entries[flag].replace(",", ""))
+
+    @unittest.skipUnless(THREADED, "this server has no workers")
+    def test_workers_sets_the_number_of_threads(self) -> None:
+        def threads(*flags: Word) -> int:
+            return len(list(Path(f"/proc/{self.start(*flags).process.pid}/task").iterdir()))
+
+        one = threads("--workers", 1)
+        self.assertEqual((threads(), threads("--workers", 8)), (one + 2, one + 7))
 
 
 class Commands(KvTest):

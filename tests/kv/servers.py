@@ -16,6 +16,8 @@ from tests.kv.client import LOOPBACK, PATIENCE, PONG, Client, Word
 from tests.kv.far_end import far_end
 
 KV = os.environ["KV"]
+THREADED = b"--workers" in subprocess.check_output([KV, "--help"])
+ONE_WORKER = ["--workers", "1"] if THREADED else []
 MIB = 1024 * 1024
 FOREVER_MS = 10 * PATIENCE * 1000
 
