@@ -15,14 +15,19 @@ class StatePtr {
   explicit StatePtr(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
   State* operator->() const {
-    if (!state_)
-      throw std::logic_error("a channel end or a future was used after it was moved from");
+    if (!state_) refuse();
     return get();
   }
   State* get() const { return state_.get(); }
+  /// True once the other end has gone.
+  bool alone() const { return state_.use_count() == 1; }
   explicit operator bool() const { return state_ != nullptr; }
 
  private:
+  [[noreturn]] static void refuse() {
+    throw std::logic_error("a channel end or a future was used after it was moved from");
+  }
+
   std::shared_ptr<State> state_;
 };
 

@@ -97,7 +97,9 @@ class [[nodiscard]] Completion {
   }
 
   /// Lets the wakers go: a cancelled future has no use for a wake.
-  ~Completion() { take_wakers(); }
+  ~Completion() {
+    if (!state_.alone()) take_wakers();  // Otherwise they go with the state.
+  }
 
   Poll<Output> poll(Context& cx) {
     // [exercise] Give the outcome if there is one. Otherwise leave the waker for `finish`.

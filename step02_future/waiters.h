@@ -40,6 +40,19 @@ class Waiters {
     wake_all(std::move(swept));
   }
 
+  /// Empties the list, releases `lock`, and wakes those that were on it.
+  void unlock_and_wake(std::unique_lock<std::mutex>& lock) {
+    if (wakers_.size() == 1) {  // The usual case, in which the list keeps its memory.
+      Waker only = std::move(wakers_.front());
+      wakers_.clear();
+      lock.unlock();
+      return std::move(only).wake();
+    }
+    std::vector<Waker> wakers = take();
+    lock.unlock();
+    wake_all(std::move(wakers));
+  }
+
   /// Hands over the wakers, to be woken or dropped after the unlock.
   [[nodiscard]] std::vector<Waker> take() { return std::exchange(wakers_, {}); }
 

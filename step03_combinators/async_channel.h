@@ -6,6 +6,7 @@
 #ifndef STEP03_COMBINATORS_ASYNC_CHANNEL_H_
 #define STEP03_COMBINATORS_ASYNC_CHANNEL_H_
 
+#include <atomic>
 #include <cstddef>
 #include <deque>
 #include <expected>
@@ -28,8 +29,8 @@ struct Closed {
   bool operator==(const Closed&) const = default;
 };
 
-/// What the two ends share. `mutex` guards every other field. Items are moved
-/// with it held, so moving an item must not use the channel.
+/// What the two ends share. `mutex` guards every field but the hints. Items are
+/// moved with it held, so moving an item must not use the channel.
 template <class T>
 struct AsyncChannelState {
   std::mutex mutex;
@@ -38,6 +39,10 @@ struct AsyncChannelState {
   bool closed = false;  // One end is closed or gone.
   Waiters senders;      // They wait for room.
   Waiters receivers;    // They wait for an item.
+
+  // Hints, only for speed: how things stood at the last `unlock_and_wake`.
+  std::atomic<bool> had_room = false;  // And was open.
+  std::atomic<bool> had_item = false;
 
   /// Two tasks on one sender may both be told of the same room. The second fails here.
   void push(T&& item) {
@@ -50,10 +55,11 @@ struct AsyncChannelState {
   }
 
   /// Empties `waiters`, unlocks, and only then wakes them.
-  static void unlock_and_wake(std::unique_lock<std::mutex>& lock, Waiters& waiters) {
-    std::vector<Waker> wakers = waiters.take();
-    lock.unlock();
-    wake_all(std::move(wakers));
+  void unlock_and_wake(std::unique_lock<std::mutex>& lock, Waiters& waiters) {
+    // Relaxed: whoever acts on a hint takes the lock before touching an item.
+    had_room.store(!closed && items.size() < capacity, std::memory_order_relaxed);
+    had_item.store(!items.empty(), std::memory_order_relaxed);
+    waiters.unlock_and_wake(lock);
   }
 
   /// One end leaves, and the other is told. Gives back the leaver's own wakers.
@@ -88,6 +94,7 @@ class AsyncSender {
   /// Ready while the queue has room; an error once the channel is closed.
   Poll<Result<Unit, Closed>> poll_ready(Context& cx) {
     // [exercise] Report a closed channel, or room, or arrange to hear of room.
+    if (state_->had_room) return Ready{Unit{}};  // A shortcut, which you can do without.
     Waker waker = cx.waker();  // Before the lock: a clone runs other people's code.
     std::unique_lock lock(state_->mutex);
     if (state_->closed) return Ready{std::unexpected(Closed{})};
@@ -148,11 +155,16 @@ class AsyncReceiver {
   /// The oldest item. The stream ends when the channel is closed and empty.
   Poll<std::optional<T>> poll_next(Context& cx) {
     // [exercise] Give an item (which makes room), or the end, or arrange to hear of either.
-    Waker waker = cx.waker();
+    std::optional<Waker> waker;
+    if (!state_->had_item) waker = cx.waker();
     std::unique_lock lock(state_->mutex);
     if (state_->items.empty()) {
       if (state_->closed) return Ready{std::nullopt};
-      state_->receivers.add_and_unlock(std::move(waker), lock);
+      if (!waker) {  // Another task has taken that item.
+        lock.unlock();
+        return poll_next(cx);
+      }
+      state_->receivers.add_and_unlock(std::move(*waker), lock);
       return Pending{};
     }
     std::optional<T> item(std::in_place, std::move(state_->items.front()));

@@ -75,8 +75,8 @@ class JoinHandle {
 /// Like `completion<Outcome<T>>()`, but an exception that nobody takes is printed.
 template <class T>
 [[nodiscard]] std::pair<Completer<Outcome<T>>, Completion<Outcome<T>>> outcome_completion() {
-  const auto state = std::make_shared<OutcomeState<CompletionState<Outcome<T>>>>();
-  return {Completer<Outcome<T>>(state), Completion<Outcome<T>>(state)};
+  auto state = std::make_shared<OutcomeState<CompletionState<Outcome<T>>>>();
+  return {Completer<Outcome<T>>(state), Completion<Outcome<T>>(std::move(state))};
 }
 
 /// Makes a task of `future`, not yet in any queue, and the handle for it.
@@ -89,8 +89,9 @@ template <class F>
   auto report = [completer = std::move(ends.first)](Outcome<T> outcome) mutable {
     completer.complete(std::move(outcome));
   };
-  const TaskRef task = make_task(std::move(future), std::move(report), name);
-  return {task, JoinHandle<T>(task, std::move(ends.second))};
+  TaskRef task = make_task(std::move(future), std::move(report), name);
+  JoinHandle<T> handle(task, std::move(ends.second));
+  return {std::move(task), std::move(handle)};
   // [end]
 }
 

@@ -14,10 +14,11 @@ class PollGuard {
  public:
   PollGuard() = default;
   PollGuard(const PollGuard& other) noexcept : objection_(other.objection_.load()) {}
-  PollGuard(PollGuard&& other) noexcept
-      : objection_(other.objection_.exchange(" was polled after it had been moved from")) {}
+  PollGuard(PollGuard&& other) noexcept : objection_(other.objection_.load()) {
+    other.object(" was polled after it had been moved from");
+  }
   PollGuard& operator=(PollGuard other) noexcept {
-    objection_ = other.objection_.load();
+    object(other.objection_.load());
     return *this;
   }
 
@@ -31,10 +32,10 @@ class PollGuard {
     }
     try {
       auto result = poll();
-      objection_ = result.is_ready() ? kFinished : nullptr;
+      object(result.is_ready() ? kFinished : nullptr);
       return result;
     } catch (...) {
-      objection_ = kFinished;
+      object(kFinished);
       throw;
     }
   }
@@ -44,6 +45,9 @@ class PollGuard {
       " was polled during its own poll: it awaits itself, or two tasks await it";
   static constexpr const char* kFinished =
       " was polled after it had finished: it was awaited twice, or by two tasks";
+
+  // Release, so that the thread whose `run` is let in next sees all of this poll.
+  void object(const char* objection) { objection_.store(objection, std::memory_order_release); }
 
   std::atomic<const char*> objection_ = nullptr;  // Null while a poll is welcome.
 };

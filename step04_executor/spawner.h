@@ -40,9 +40,10 @@ class Spawner {
   virtual std::uint64_t polls() const { return tasks_->polls; }
 
  protected:
-  explicit Spawner(const Clock& clock)
+  explicit Spawner(const Clock& clock, TaskSet::Listing listing = TaskSet::Listing::kAtOnce)
       : timers_(std::make_shared<Timers>(clock)),
-        tasks_(std::make_shared<TaskSet>([this](TaskRef task) { schedule(std::move(task)); })) {}
+        tasks_(std::make_shared<TaskSet>([this](TaskRef task) { schedule(std::move(task)); },
+                                         listing)) {}
   virtual ~Spawner() = default;
 
   /// Puts a new or woken task in the ready queue. Called from any thread.
@@ -55,6 +56,7 @@ class Spawner {
   }
 
   bool has_tasks() const { return !tasks_->empty(); }
+  TaskSet& task_set() { return *tasks_; }
   Timers& timers() { return *timers_; }
 
  private:

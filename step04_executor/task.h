@@ -86,11 +86,11 @@ class Task {
   /// during that poll or later, it is scheduled again: once, however many wakes.
   void run();
 
-  /// The same, with a count of polls that the caller's thread has to itself.
-  void run(std::atomic<std::uint64_t>& polls);
+  /// The same for a task that `set` may not have listed yet. It counts no poll.
+  void run(TaskSet& set);
 
-  /// True until its first turn. Ask only while it is yours to queue.
-  bool is_new() const { return is_new_; }
+  /// Ask only while the task is yours to queue or to run.
+  bool is_listed() const { return set_ != nullptr; }
 
   /// Does what a wake does, for a caller that has no waker. Any thread may call it.
   void request_turn() { wake_by_ref(this); }
@@ -116,10 +116,21 @@ class Task {
   virtual bool poll_future(Context& cx) = 0;
   virtual void drop_future() = 0;
 
-  void apply(TaskEvent event);
+  /// True if the caller must schedule the task.
+  bool apply(TaskEvent event) {
+    // Write even when nothing changes: that is what lets the next poll see all
+    // that the waking thread did before its wake.
+    TaskState state = state_;
+    while (!state_.compare_exchange_weak(state, transition(state, event).next)) {
+    }
+    return transition(state, event).schedule;
+  }
+
+  void schedule();
 
   void drop_share() {
-    if (--shares_ == 0) delete this;
+    // The last share needs no write: nobody else has one to copy.
+    if (shares_ == 1 || --shares_ == 0) delete this;
   }
 
   static RawWaker clone(void* data) {
@@ -127,13 +138,11 @@ class Task {
     ++static_cast<Task*>(data)->shares_;
     return {data, &kVTable};
   }
-  static void wake(void* data) {
-    wake_by_ref(data);
-    drop(data);
-  }
+  static void wake(void* data);
   static void wake_by_ref(void* data) {
     trace::emit(trace::Kind::kWake, data);
-    static_cast<Task*>(data)->apply(TaskEvent::kWake);
+    auto* const task = static_cast<Task*>(data);
+    if (task->apply(TaskEvent::kWake)) task->schedule();
   }
   static void drop(void* data) {
     trace::emit(trace::Kind::kWakerDropped, data);
@@ -141,12 +150,11 @@ class Task {
   }
   static constexpr RawWakerVTable kVTable{clone, wake, wake_by_ref, drop};
 
-  std::shared_ptr<TaskSet> set_;  // Null on the round-robin executor.
+  std::shared_ptr<TaskSet> set_;  // Null until it is listed, which the round-robin never does.
   std::size_t slot_ = 0;          // Its place in the set's list.
-  std::atomic<int> shares_ = 0;
+  std::atomic<int> shares_ = 1;   // The first is for `make_task` to adopt.
   std::atomic<TaskState> state_ = TaskState::kQueued;  // The first poll needs no wake.
   std::atomic<bool> cancelled_ = false;
-  bool is_new_ = true;
 };
 
 inline TaskRef::TaskRef(Task* task) : task_(task) {
@@ -203,7 +211,7 @@ class FutureTask final : public Task {
 /// destroyed. `report` must not throw. `name` is for the timeline.
 template <class F, class Report>
 [[nodiscard]] TaskRef make_task(F future, Report report, std::string_view name = {}) {
-  TaskRef task(new FutureTask<F, Report>(std::move(future), std::move(report)));
+  TaskRef task = TaskRef::adopt(new FutureTask<F, Report>(std::move(future), std::move(report)));
   trace::emit(trace::Kind::kSpawn, task.operator->(), name);
   return task;
 }
@@ -215,22 +223,30 @@ template <class F, class Report>
 /// Always owned by a shared_ptr. Any thread may call any function.
 class TaskSet : public std::enable_shared_from_this<TaskSet> {
  public:
-  explicit TaskSet(std::function<void(TaskRef)> enqueue) : enqueue_(std::move(enqueue)) {}
+  /// When a task joins the list. With kIfPending one that ends in its first poll never
+  /// does, and the executor itself must abandon the unlisted tasks that it has queued.
+  enum class Listing : std::uint8_t { kAtOnce, kIfPending };
+
+  explicit TaskSet(std::function<void(TaskRef)> enqueue, Listing listing = Listing::kAtOnce)
+      : listing_(listing), enqueue_(std::move(enqueue)) {}
 
   /// Takes in a new task and schedules it. After `close`, cancels it instead.
   void add(TaskRef task) {
-    task->set_ = shared_from_this();
     std::shared_lock gate = hold_open();
     if (!enqueue_) {
       gate.unlock();
       return task->abandon();
     }
-    {
-      const std::lock_guard lock(mutex_);
-      task->slot_ = tasks_.size();
-      tasks_.push_back(task);
-    }
+    if (listing_ == Listing::kAtOnce) list(task);
     enqueue_(std::move(task));
+  }
+
+  /// Remembers a task, and shows it the way here.
+  void list(TaskRef task) {
+    task->set_ = shared_from_this();
+    const std::lock_guard lock(mutex_);
+    task->slot_ = tasks_.size();
+    tasks_.push_back(std::move(task));
   }
 
   /// Passes a woken task to `enqueue`. After `close`, does nothing.
@@ -264,14 +280,19 @@ class TaskSet : public std::enable_shared_from_this<TaskSet> {
     return tasks_.empty();
   }
 
+  /// Whether this thread is in the `run` of one of its tasks.
+  bool is_running_here() const { return Current<TaskSet>::find() == this; }
+
   std::atomic<std::uint64_t> polls = 0;
 
  private:
   /// Nobody may `close` while one of its tasks runs, so that thread needs no lock.
   std::shared_lock<std::shared_mutex> hold_open() {
-    if (Current<TaskSet>::find() == this) return {};
+    if (is_running_here()) return {};
     return std::shared_lock(gate_);
   }
+
+  const Listing listing_;
 
   // Held shared around each `enqueue_`, so that `close` waits for a wake that is
   // halfway into the executor on another thread.
@@ -282,29 +303,37 @@ class TaskSet : public std::enable_shared_from_this<TaskSet> {
   std::vector<TaskRef> tasks_;
 };
 
-inline void Task::run() { run(set_->polls); }
-
-inline void Task::run(std::atomic<std::uint64_t>& polls) {
-  const Current<TaskSet> running(*set_);
-  apply(TaskEvent::kStart);
-  is_new_ = false;
-  if (cancelled_) {
-    abandon();
-  } else {
-    ++polls;
-    if (!poll()) return apply(TaskEvent::kPending);
-    apply(TaskEvent::kFinish);
-  }
-  set_->release(*this);
+inline void Task::run() {
+  if (!cancelled_) ++set_->polls;
+  run(*set_);
 }
 
-inline void Task::apply(TaskEvent event) {
-  // Write even when nothing changes: that is what lets the next poll see all
-  // that the waking thread did before its wake.
-  TaskState state = state_;
-  while (!state_.compare_exchange_weak(state, transition(state, event).next)) {
+inline void Task::run(TaskSet& set) {
+  const Current<TaskSet> running(set);
+  apply(TaskEvent::kStart);
+  if (cancelled_) {
+    abandon();
+  } else if (poll()) {
+    apply(TaskEvent::kFinish);
+  } else {
+    if (!is_listed()) set.list(TaskRef(this));
+    if (apply(TaskEvent::kPending)) schedule();
+    return;
   }
-  if (transition(state, event).schedule) set_->schedule(TaskRef(this));
+  if (is_listed()) set.release(*this);
+}
+
+inline void Task::schedule() { set_->schedule(TaskRef(this)); }
+
+inline void Task::wake(void* data) {
+  auto* const task = static_cast<Task*>(data);
+  trace::emit(trace::Kind::kWake, data);
+  const bool must_schedule = task->apply(TaskEvent::kWake);
+  trace::emit(trace::Kind::kWakerDropped, data);
+  TaskRef share = TaskRef::adopt(task);
+  if (!must_schedule) return;
+  // The waker's share goes into the queue, unless it may be all that keeps the set alive.
+  task->set_->schedule(task->set_->is_running_here() ? std::move(share) : share);
 }
 
 }  // namespace rt

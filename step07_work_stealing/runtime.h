@@ -46,7 +46,7 @@ class Runtime final : public Spawner {
       : Runtime(workers, Tuning{}, clock) {}
 
   Runtime(int workers, const Tuning& tuning, const Clock& clock = real_clock())
-      : Spawner(clock),
+      : Spawner(clock, TaskSet::Listing::kIfPending),
         scheduler_(at_least_one(workers), tuning, *reactor_, timers()),
         blocking_(tuning.blocking_threads) {
     try {
@@ -64,7 +64,9 @@ class Runtime final : public Spawner {
     stop();
     blocking_.close();
     const Current<Runtime> runtime(*this);  // A future may spawn as it is destroyed.
+    const Current<Spawner> spawner(*this);
     cancel_all();  // Before the wait for the jobs: one may be waiting for a task's channel to end.
+    scheduler_.drain();
   }
 
   /// Calls `fn` on a thread that runs no tasks, so it may block. Any thread may call this.
@@ -112,7 +114,7 @@ class Runtime final : public Spawner {
     const Current<Spawner> spawner(*this);
     const Current<Timers> current_timers(timers());
     const Current<Driver> driver(*reactor_);
-    scheduler_.work(index);
+    scheduler_.work(index, task_set());
   }
 
   void schedule(TaskRef task) override { scheduler_.schedule(std::move(task)); }

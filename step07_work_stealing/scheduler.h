@@ -8,10 +8,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <span>
+#include <thread>
 #include <vector>
 
 #include "step02_future/in_task.h"
@@ -36,26 +38,28 @@ class Scheduler {
   static constexpr std::uint64_t kAttendEvery = 61;
   static constexpr std::size_t kLargestShare = 128;  ///< Taken from the shared queue at once.
 
+  /// A thief naps before it looks again if its loot has lasted less than kTinyTask a
+  /// task. Tasks beyond kAmpleLoot don't count.
+  static constexpr Duration kTinyTask = std::chrono::microseconds(2);
+  static constexpr std::ptrdiff_t kAmpleLoot = 16;
+  static constexpr Duration kNap = std::chrono::microseconds(20);
+
   /// It borrows the driver and the timers.
   Scheduler(std::size_t workers, const Tuning& tuning, Driver& driver, Timers& timers)
       : tuning_(tuning), lookout_(workers, driver, timers) {
     for (std::size_t i = 0; i < workers; ++i) workers_.emplace_back(this, i, tuning.slot_cap);
   }
 
-  ~Scheduler() {
-    for (Worker& worker : workers_) {
-      TaskRef::adopt(worker.slot.take());
-      while (Task* task = worker.queue.pop()) TaskRef::adopt(task);
-    }
-    for (Task* task : shared_.take(shared_.size())) TaskRef::adopt(task);
-  }
-
-  /// Runs tasks as the worker with this index, until `stop`.
-  void work(std::size_t index) {
+  /// Runs tasks of `set` as the worker with this index, until `stop`.
+  void work(std::size_t index, TaskSet& set) {
     Worker& me = workers_[index];
     const Current<Worker> current(me);
     while (!stopping_) {
-      if (const TaskRef task = TaskRef::adopt(next(me))) task->run(me.polls);
+      const TaskRef task = TaskRef::adopt(next(me));
+      if (!task) return;
+      // Relaxed, since it has one writer, and no reader concludes anything else from it.
+      me.polls.store(me.polls + 1, std::memory_order_relaxed);
+      task->run(set);
     }
   }
 
@@ -67,8 +71,9 @@ class Scheduler {
       share({&task, 1});
       return idle_.call_one();
     }
-    // A task that yields is scheduled after its poll, so it doesn't jump the queue.
-    if (InTask::turn() != 0 && !task->is_new() && !me->at_lookout) {
+    // A task that yields is scheduled after its poll, and a new one isn't listed yet.
+    // So neither jumps the queue.
+    if (InTask::turn() != 0 && task->is_listed() && !me->at_lookout) {
       Task* const offered = task;
       task = me->slot.put(offered);
       if (task != offered) trace::queued(offered, "slot", me->index);
@@ -82,6 +87,20 @@ class Scheduler {
   void stop() {
     stopping_ = true;
     for (const Worker& worker : workers_) lookout_.rouse(worker.index);
+  }
+
+  /// Empties the queues, and cancels the tasks that their set hadn't listed. Call it
+  /// once every `work` has returned and the set is closed.
+  void drain() {
+    const auto drop = [](Task* queued) {
+      const TaskRef task = TaskRef::adopt(queued);
+      if (task && !task->is_listed()) task->abandon();
+    };
+    for (Worker& worker : workers_) {
+      drop(worker.slot.take());
+      while (Task* task = worker.queue.pop()) drop(task);
+    }
+    for (Task* task : shared_.take(shared_.size())) drop(task);
   }
 
   std::uint64_t polls() const {
@@ -100,6 +119,7 @@ class Scheduler {
     std::size_t index;
     LifoSlot<Task> slot;
     std::uint64_t ticks = 0;
+    Instant loot_should_last;
     bool at_lookout = false;  // It calls for help afterwards, once for all that it wakes there.
     std::atomic<std::uint64_t> polls = 0;
     RunQueue<Task> queue;
@@ -129,6 +149,12 @@ class Scheduler {
 
   Task* search(Worker& me) {
     idle_.start_search();
+    // To rob a worker of each tiny task as it comes costs both more than the task does.
+    // We count as searching meanwhile, so nobody pays for rousing us.
+    if (std::chrono::steady_clock::now() < me.loot_should_last) {
+      const trace::Parked parked(&me, "nap");
+      std::this_thread::sleep_for(kNap);
+    }
     while (!stopping_) {
       if (Task* task = find(me)) {
         idle_.end_search([&] { return needs_help(me); });
@@ -152,12 +178,15 @@ class Scheduler {
   }
 
   /// Each thief starts with another victim, so that they don't all rob the same one.
-  std::vector<Task*> steal(const Worker& me) {
+  std::vector<Task*> steal(Worker& me) {
     for (std::size_t step = 1; step < workers_.size(); ++step) {
       Worker& victim = workers_[(me.index + step) % workers_.size()];
       std::vector<Task*> loot = victim.queue.take_half();
+      if (loot.empty()) continue;
       for (const Task* task : loot) trace::stolen(task, victim.index, me.index);
-      if (!loot.empty()) return loot;
+      const auto count = std::min(std::ssize(loot), kAmpleLoot);
+      me.loot_should_last = std::chrono::steady_clock::now() + count * kTinyTask;
+      return loot;
     }
     return {};
   }

@@ -35,6 +35,7 @@
 #ifndef STEP03_COMBINATORS_ASYNC_CHANNEL_H_
 #define STEP03_COMBINATORS_ASYNC_CHANNEL_H_
 
+#include <atomic>
 #include <cstddef>
 #include <deque>
 #include <expected>
@@ -58,8 +59,8 @@ struct Closed {
   bool operator==(const Closed&) const = default;
 };
 
-/// What the two ends share. `mutex` guards every other field. Items are moved
-/// with it held, so moving an item must not use the channel.
+/// What the two ends share. `mutex` guards every field but the hints. Items are
+/// moved with it held, so moving an item must not use the channel.
 template <class T>
 struct AsyncChannelState {
   std::mutex mutex;
@@ -68,6 +69,10 @@ struct AsyncChannelState {
   bool closed = false;  // One end is closed or gone.
   Waiters senders;      // They wait for room.
   Waiters receivers;    // They wait for an item.
+
+  // Hints, only for speed: how things stood at the last `unlock_and_wake`.
+  std::atomic<bool> had_room = false;  // And was open.
+  std::atomic<bool> had_item = false;
 
   /// Two tasks on one sender may both be told of the same room. The second fails here.
   void push(T&& item) {
@@ -80,10 +85,11 @@ struct AsyncChannelState {
   }
 
   /// Empties `waiters`, unlocks, and only then wakes them.
-  static void unlock_and_wake(std::unique_lock<std::mutex>& lock, Waiters& waiters) {
-    std::vector<Waker> wakers = waiters.take();
-    lock.unlock();
-    wake_all(std::move(wakers));
+  void unlock_and_wake(std::unique_lock<std::mutex>& lock, Waiters& waiters) {
+    // Relaxed: whoever acts on a hint takes the lock before touching an item.
+    had_room.store(!closed && items.size() < capacity, std::memory_order_relaxed);
+    had_item.store(!items.empty(), std::memory_order_relaxed);
+    waiters.unlock_and_wake(lock);
   }
 
   /// One end leaves, and the other is told. Gives back the leaver's own wakers.

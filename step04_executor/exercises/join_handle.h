@@ -98,8 +98,8 @@ class JoinHandle {
 /// Like `completion<Outcome<T>>()`, but an exception that nobody takes is printed.
 template <class T>
 [[nodiscard]] std::pair<Completer<Outcome<T>>, Completion<Outcome<T>>> outcome_completion() {
-  const auto state = std::make_shared<OutcomeState<CompletionState<Outcome<T>>>>();
-  return {Completer<Outcome<T>>(state), Completion<Outcome<T>>(state)};
+  auto state = std::make_shared<OutcomeState<CompletionState<Outcome<T>>>>();
+  return {Completer<Outcome<T>>(state), Completion<Outcome<T>>(std::move(state))};
 }
 
 /// Makes a task of `future`, not yet in any queue, and the handle for it.
