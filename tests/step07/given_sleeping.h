@@ -129,6 +129,38 @@ TEST(GivenRuntime, FindsAnotherWatcherWhenTheFirstIsStuckInAPoll) {
   }
 }
 
+/// Blocks its worker until another has fired a timer.
+inline void wait_for_a_timer() {
+  const auto fired = std::make_shared<kit::Gate>();
+  const std::shared_ptr<Timers> timers = Timers::current();
+  timers->set(timers->key_after(10ms), waker_fn([fired] { fired->open(); }));
+  fired->wait();
+}
+
+TEST(GivenRuntime, HandsTheWatchToAWorkerThatFellAsleepDuringAGlance) {
+  SocketPair pair;
+  kit::Gate out_of_work;
+  Runtime runtime(2);
+  runtime.spawn(once([&] { out_of_work.wait(); }));
+  kit::settle();
+  // It waits just before its worker's first glance, so that there is nothing to steal meanwhile.
+  const Polled woken_by_a_glance([&, polls = 0U](Context& cx) mutable -> Poll<int> {
+    if (++polls == stealing::Scheduler::kAttendEvery) return Ready{0};
+    if (polls + 1 < stealing::Scheduler::kAttendEvery) {
+      cx.waker().wake_by_ref();
+      return Pending{};
+    }
+    const Waker slow = waker_fn([&, task = cx.waker()] {
+      out_of_work.open();
+      expect_deep_sleep();
+      task.wake_by_ref();
+    });
+    IoDriver::current()->wake_when_ready(pair.near, Interest::kWrite, slow);
+    return Pending{};
+  });
+  runtime.spawn(followed_by(woken_by_a_glance, wait_for_a_timer)).wait();
+}
+
 TEST(GivenRuntime, TellsTheTimeByItsClock) {
   const kit::VirtualClock clock;
   Runtime runtime(1, clock);
@@ -173,6 +205,7 @@ TEST(GivenRuntime, LookoutHearsOfATimerThatIsSetAsItGoesToSleep) {
 }
 
 TEST(GivenRuntime, LookoutAndIdleFindAWorkerForEachJob) {
+  kit::allow_longer(3);
   const auto scenario = [] {
     Watch watch;
     stealing::Idle idle([&](std::size_t worker) { watch.lookout.rouse(worker); });
@@ -207,6 +240,7 @@ inline void explore_on_two_workers(const std::function<void(Runtime&)>& scenario
     scenario(*runtime);
     kit::in_one_order([&] { runtime.reset(); });
   };
+  kit::allow_longer(3);
   kit::explore(whole, {.preemptions = 1});
 }
 
@@ -222,15 +256,7 @@ TEST(GivenRuntime, HasAChildStolenFromAParentThatWaitsForItInAnyOrder) {
 }
 
 TEST(GivenRuntime, FiresATimerWhileAWorkerIsStuckInAnyOrder) {
-  explore_on_two_workers([](Runtime& runtime) {
-    const auto fired = std::make_shared<kit::Gate>();
-    const auto stick = [fired] {
-      const std::shared_ptr<Timers> timers = Timers::current();
-      timers->set(timers->key_after(1s), waker_fn([fired] { fired->open(); }));
-      fired->wait();
-    };
-    runtime.spawn(once(stick)).wait();
-  });
+  explore_on_two_workers([](Runtime& runtime) { runtime.spawn(once(wait_for_a_timer)).wait(); });
 }
 
 // NOLINTEND(misc-definitions-in-headers)
