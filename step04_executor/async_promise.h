@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "step02_future/future.h"
+#include "step04_executor/recyclable.h"
 
 namespace rt {
 
@@ -26,7 +27,7 @@ class AwaitPoint {
 };
 
 /// What a coroutine and its `Async` tell each other.
-struct PromiseBase {
+struct PromiseBase : Recyclable {
   Context* cx = nullptr;           // Of the poll that is under way.
   AwaitPoint* awaiting = nullptr;  // Where the coroutine has stopped, if at a co_await.
   std::exception_ptr exception;    // What escaped from its body.

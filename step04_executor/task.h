@@ -29,6 +29,7 @@
 #include "step02_future/in_task.h"
 #include "step04_executor/current.h"
 #include "step04_executor/outcome.h"
+#include "step04_executor/recyclable.h"
 #include "step04_executor/task_state.h"
 #include "trace/hook.h"
 
@@ -68,7 +69,7 @@ class TaskRef {
 };
 
 /// What all tasks have in common, so that one queue can hold them.
-class Task {
+class Task : public Recyclable {
  public:
   virtual ~Task() = default;
 

@@ -26,6 +26,7 @@
 #include "step07_work_stealing/blocking_pool.h"
 #include "step07_work_stealing/scheduler.h"
 #include "step07_work_stealing/shared_reactor.h"
+#include "step07_work_stealing/spare_blocks.h"
 #include "step07_work_stealing/tuning.h"
 #include "trace/hook.h"
 
@@ -47,6 +48,7 @@ class Runtime final : public Spawner {
 
   Runtime(int workers, const Tuning& tuning, const Clock& clock = real_clock())
       : Spawner(clock, TaskSet::Listing::kIfPending),
+        recycling_(tuning.recycling),
         scheduler_(at_least_one(workers), tuning, *reactor_, timers()),
         blocking_(tuning.blocking_threads) {
     try {
@@ -114,6 +116,9 @@ class Runtime final : public Spawner {
     const Current<Spawner> spawner(*this);
     const Current<Timers> current_timers(timers());
     const Current<Driver> driver(*reactor_);
+    stealing::SpareBlocks spare(depot_);
+    std::optional<Current<Recycler>> recycler;
+    if (recycling_) recycler.emplace(spare);
     scheduler_.work(index, task_set());
   }
 
@@ -125,6 +130,8 @@ class Runtime final : public Spawner {
   }
 
   std::shared_ptr<Driver> reactor_ = std::make_shared<stealing::SharedReactor>();
+  bool recycling_;
+  stealing::SpareBlocks::Depot depot_;
   stealing::Scheduler scheduler_;
   stealing::BlockingPool blocking_;
   std::vector<std::thread> threads_;

@@ -12,6 +12,13 @@ struct Tuning {
   bool stealing = true;
   int slot_cap = 3;  ///< The most polls in a row from a worker's slot. With 0 it has none.
   std::size_t blocking_threads = 64;  ///< The most jobs of `spawn_blocking` that run at once.
+
+  /// Whether workers reuse the memory of tasks and frames. That hides a use after free from ASan.
+#ifdef __SANITIZE_ADDRESS__
+  bool recycling = false;
+#else
+  bool recycling = true;
+#endif
 };
 
 }  // namespace rt

@@ -98,7 +98,8 @@ class JoinHandle {
 /// Like `completion<Outcome<T>>()`, but an exception that nobody takes is printed.
 template <class T>
 [[nodiscard]] std::pair<Completer<Outcome<T>>, Completion<Outcome<T>>> outcome_completion() {
-  auto state = std::make_shared<OutcomeState<CompletionState<Outcome<T>>>>();
+  auto state =
+      std::allocate_shared<OutcomeState<CompletionState<Outcome<T>>>>(RecyclingAllocator<char>());
   return {Completer<Outcome<T>>(state), Completion<Outcome<T>>(std::move(state))};
 }
 
