@@ -22,6 +22,7 @@ cc_binary(
         ":tasks",
         "//step05_server:server",
         "//step06_coordination:kv",
+        "//step07_work_stealing:kv",
     ] + glob(["tokio/*.rs"]),
     deps = [":lib"],
 )
@@ -43,11 +44,19 @@ cc_binary(
     deps = [":tasks_main"],
 )
 
+config_setting(
+    name = "optimised",
+    values = {"compilation_mode": "opt"},
+)
+
 cc_binary(
     name = "counted_tasks",
     srcs = ["scheduler/counts.cc"],
-    # The C++ library is linked in, or --wrap would miss the calls that it makes.
-    linkopts = ["-l:libstdc++.a"] + ["-Wl,--wrap=pthread_" + name for name in [
+    # To measure, the C++ library is linked in, or --wrap would miss the calls that it makes.
+    linkopts = select({
+        ":optimised": ["-l:libstdc++.a"],
+        "//conditions:default": [],
+    }) + ["-Wl,--wrap=pthread_" + name for name in [
         "cond_clockwait",
         "cond_wait",
         "mutex_lock",

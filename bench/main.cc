@@ -116,6 +116,11 @@ std::vector<Server> prepare_kv_servers(const Options& options, const Names& name
   for (const std::string& name : names) {
     if (name == "kv") {
       servers.push_back({name, {options.our_kv}});
+    } else if (name == "kv-workers") {
+      servers.push_back({name, {"step07_work_stealing/kv", "--workers", "3"}});
+    } else if (name == "tokio-kv") {
+      const Peer peer = prepare_peer(name, options.cache, conditions);
+      if (peer) servers.push_back({name, {peer->program, "--workers", "3"}});
     } else if (name == "redis" && announce(name, find_redis(), conditions)) {
       const Path empty = options.cache / "redis";  // Redis would load a dump that it found.
       std::filesystem::create_directories(empty);
@@ -291,6 +296,8 @@ std::optional<Figures> compare_schedulers(const Options& options, const Schedule
 std::optional<Figures> compare(const Options& options, const std::string& part) {
   if (part == "server") return compare_servers(options);
   if (part == "kv") return compare_kv_servers(options, kKv, "redis", kKvFigures);
+  if (part == "kv-workers")
+    return compare_kv_servers(options, kKvWorkers, "tokio-kv", kKvWorkersFigures);
   if (part == "scheduler") {
     return compare_schedulers(options, {.block = kSchedulerFigures,
                                         .schedulers = {"pool", "runtime", "tokio-tasks"},

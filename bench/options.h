@@ -15,11 +15,11 @@ namespace rt::bench {
 
 using Names = std::vector<std::string>;
 
-inline const Names kParts = {"server", "kv", "scheduler", "rungs", "counts"};
-inline const Names kServers = {"threads",        "polling",    "reactor",     "asio",
-                               "tokio",          "asio-reuse", "tokio-reuse", "kv",
-                               "redis",          "pool",       "runtime",     "tokio-tasks",
-                               "sleep-protocol", "own-queues", "stealing",    "slot"};
+inline const Names kParts = {"server", "kv", "scheduler", "rungs", "counts", "kv-workers"};
+inline const Names kServers = {
+    "threads",        "polling",    "reactor",  "asio", "tokio",      "asio-reuse",
+    "tokio-reuse",    "kv",         "redis",    "pool", "runtime",    "tokio-tasks",
+    "sleep-protocol", "own-queues", "stealing", "slot", "kv-workers", "tokio-kv"};
 inline const Names kWorkloads = {"burst", "held",       "churn",  "kv",   "kv-pipelined", "spawn",
                                  "yield", "round-trip", "uneven", "wake", "wake-outside"};
 

@@ -93,6 +93,11 @@ inline constexpr std::array<Target, 3> kKvTargets = {{
     {"memory / Redis's", &Sample::peak_mib, "redis", 1},
 }};
 
+inline constexpr std::array<Target, 2> kKvWorkersTargets = {{
+    {"CPU / Tokio's", &Sample::cpu_s, "tokio-kv", 1},
+    {"memory / Tokio's", &Sample::peak_mib, "tokio-kv", {}},
+}};
+
 /// A server of ours, and what it is held to.
 struct Subject {
   std::string_view server;
@@ -102,6 +107,8 @@ struct Subject {
 
 inline constexpr Subject kReactor{"reactor", "Reactor mode against its targets", kTargets};
 inline constexpr Subject kKv{"kv", "The key-value server against its targets", kKvTargets};
+inline constexpr Subject kKvWorkers{
+    "kv-workers", "The key-value server on three workers against its target", kKvWorkersTargets};
 
 /// Such as "0.930 met"; a dash where the target doesn't apply or a figure is missing. A wall time
 /// that the load generator set is no figure of the server's.
