@@ -78,7 +78,7 @@ inline Lines progress_view(const Exercises& exercises, const std::vector<State>&
                                                         : ".";
       bar += styled(states[i] == State::kNotStarted ? Style::kDim : state_style(states[i]), mark);
     }
-    rows.push_back("  " + padded(folder, 20) + padded(passed_of_all(step), 7) + "[" + bar + "]");
+    rows.push_back("  " + padded(folder, 22) + padded(passed_of_all(step), 7) + "[" + bar + "]");
   }
   return rows;
 }
