@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
 
   std::int64_t workers = 2;
   rt::cli::Flags flags("step07_work_stealing", "A work-stealing runtime, one change at a time.");
-  flags.number("workers", workers, 1, 64, "The workers in the scene `rungs`.");
+  flags.number("--workers", workers, 1, 64, "The workers in the scene `rungs`.");
   return rt::demo::run(
       argc, argv, flags,
       {
