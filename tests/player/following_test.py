@@ -155,7 +155,8 @@ class RunTest(unittest.TestCase):
         thief, victim = re.findall(r"worker \d", steps[at]["says"])
         jobs = [f"job {number}" for number in range(1, 7)]
         self.assertIn(f"steals 3 of {victim}'s tasks: job 1, job 2, job 3.", steps[at]["says"])
-        self.assertEqual(steps[at - 1]["ready"][victim], [[], jobs])
+        before = steps[self.step_that_says(steps, f"job 6 goes to the back of {victim}'s queue")]
+        self.assertEqual(before["ready"][victim], [[], jobs])
         after = {name: queue for name, (_, queue) in steps[at]["ready"].items()}
         self.assertEqual(
             after, {victim: jobs[3:], thief: jobs[1:3], "shared": [], "just taken": jobs[:1]}
