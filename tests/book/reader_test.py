@@ -88,6 +88,15 @@ class PlayerTest(ReaderTest):
                 )
         self.assertTrue(lost, "no sitting shows a lost wake-up")
 
+    def test_step_7_shows_a_steal_between_the_workers_queues(self) -> None:
+        browser.open(book / "step07_work_stealing/3-stealing.html", width=PHONE)
+        story = """Array.from({length: node.querySelector("input").max}, () => (
+            node.querySelector(".pbp-do-forward").click(),
+            node.querySelector(".pbp-sentence").textContent))"""
+        told = str(each(".pbp-player:has(.pbp-workers)", story))
+        self.assertRegex(told, r"worker \d steals \d+ of worker \d")
+        self.assertEqual(each(".pbp-player:has(.pbp-workers) .pbp-queue", "0"), [])
+
     def test_keys_go_to_the_focused_one_of_two_players_side_by_side(self) -> None:
         browser.open(pages_with('class="pbp-pair"')[0], scheme="dark")
         browser.click(".pbp-pair > :last-child .pbp-sentence")
