@@ -68,6 +68,7 @@ Glyph glyph_of(State state) {
 
 std::string park_phrase(const std::string& kind) {
   if (kind == "sleep") return " sleeps";
+  if (kind == "nap") return " naps";
   if (kind == "parker" || kind == "pool" || kind.empty()) return " parks";
   return (kind == "epoll" || kind == "join" ? " parks in " : " parks on a ") + kind;
 }
