@@ -306,12 +306,12 @@ std::optional<Figures> compare(const Options& options, const std::string& part) 
                                         .report = scheduler_report});
   }
   if (part == "rungs") {
-    return compare_schedulers(
-        options, {.block = kRungFigures,
-                  .schedulers = {"pool", "sleep-protocol", "own-queues", "stealing", "slot"},
-                  .workers = {2},
-                  .scale = 2,
-                  .report = rungs_report});
+    return compare_schedulers(options,
+                              {.block = kRungFigures,
+                               .schedulers = {"pool", "sleeping", "own-queues", "stealing", "slot"},
+                               .workers = {2},
+                               .scale = 2,
+                               .report = rungs_report});
   }
   return compare_schedulers(options, {.block = kCountFigures,
                                       .schedulers = {"pool", "runtime"},

@@ -16,10 +16,10 @@ namespace rt::bench {
 using Names = std::vector<std::string>;
 
 inline const Names kParts = {"server", "kv", "scheduler", "rungs", "counts", "kv-workers"};
-inline const Names kServers = {
-    "threads",        "polling",    "reactor",  "asio", "tokio",      "asio-reuse",
-    "tokio-reuse",    "kv",         "redis",    "pool", "runtime",    "tokio-tasks",
-    "sleep-protocol", "own-queues", "stealing", "slot", "kv-workers", "tokio-kv"};
+inline const Names kServers = {"threads",    "polling",     "reactor",  "asio",       "tokio",
+                               "asio-reuse", "tokio-reuse", "kv",       "redis",      "pool",
+                               "runtime",    "tokio-tasks", "sleeping", "own-queues", "stealing",
+                               "slot",       "kv-workers",  "tokio-kv"};
 inline const Names kWorkloads = {"burst", "held",       "churn",  "kv",   "kv-pipelined", "spawn",
                                  "yield", "round-trip", "uneven", "wake", "wake-outside"};
 

@@ -18,7 +18,7 @@ namespace {
 std::shared_ptr<Spawner> start(const std::string& scheduler, int workers) {
   if (scheduler == "pool") return std::make_shared<ThreadPool>(workers);
   Tuning tuning;
-  if (scheduler == "sleep-protocol") tuning = {.own_queues = false, .slot_cap = 0};
+  if (scheduler == "sleeping") tuning = {.own_queues = false, .slot_cap = 0};
   if (scheduler == "own-queues") tuning = {.stealing = false, .slot_cap = 0};
   if (scheduler == "stealing") tuning = {.slot_cap = 0};
   return std::make_shared<Runtime>(workers, tuning);
@@ -40,7 +40,7 @@ void run(int argc, char** argv) {
   std::int64_t operations = 1000;
   cli::Flags flags("tasks", "Runs one of the benchmark's workloads on one scheduler, once.");
   flags.choice("--scheduler", scheduler,
-               {"runtime", "pool", "sleep-protocol", "own-queues", "stealing", "slot"},
+               {"runtime", "pool", "sleeping", "own-queues", "stealing", "slot"},
                "Which scheduler, or which rung.");
   flags.choice("--workload", workload,
                {"spawn", "yield", "round-trip", "uneven", "wake", "wake-outside"},
