@@ -342,9 +342,11 @@ class Race {
 
   std::atomic<bool> work = false;
   std::atomic<int> rouses = 0;
+  std::array<std::atomic<bool>, 3> roused{};
   Idle idle{[this](std::size_t worker) {
     kit::step("rouses " + name(worker));
     ++rouses;
+    roused.at(worker) = true;
   }};
 
  private:
@@ -452,15 +454,26 @@ TEST(Idle, KnowsOfASleeperThatComesAsAnotherGoes) {
 // The first caller may find that its sleeper has gone. That must not put off the second.
 TEST(Idle, LosesNoWorkToACallThatFindsNobody) {
   kit::explore([] {
+    kit::Gate timeout;
+    kit::Gate first_is_busy;
     Race race;
-    race.idle.start_search();
-    race.start(0, [&] {
-      race.doze(0);
-      race.rouses = 0;
-      race.sleep(0, [&] { race.queue_work(); });
+    kit::in_one_order([&] {
+      race.idle.start_search();
+      race.start(0, [&] {
+        race.idle.sleep(0, [] { return false; }, [&] { timeout.wait(); });
+        race.end_search();
+        first_is_busy.open();
+      });
+      race.start(1, [&] {
+        first_is_busy.wait();
+        race.idle.start_search();
+        race.sleep(1, [&] { race.queue_work(); });
+      });
     });
+    kit::step("the park of worker 0 ends by itself");
+    timeout.open();
     kit::together({{"the caller", [&] { race.idle.call_one(); }}});
-    kit::expect(race.rouses > 0, kLostWake, "Work came while worker 0 slept, and didn't rouse it.");
+    kit::expect(race.roused[1], kLostWake, "There is work, and worker 1 sleeps while 0 is busy.");
   });
 }
 

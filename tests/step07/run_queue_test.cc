@@ -31,13 +31,21 @@ constexpr kit::Mistake kWrongRoom{
 constexpr kit::Mistake kGaveUp{"nothing from a queue that has items",
                                "To lose a race for the head doesn't mean that the queue is empty.",
                                kSection};
+constexpr kit::Mistake kUnordered{
+    "a memory order that is too weak",
+    "The store to tail_ releases all that came before the push, and a thief's load acquires it.",
+    kSection};
 constexpr kit::Mistake kLocked{"a lock in the run queue",
                                "No call takes a lock, or waits for another thread.", kSection};
 
 constexpr std::size_t half(std::size_t size) { return size - size / 2; }
 
-/// A queue of the letters A, B, C and so on. Each is written just before its push and is read by
-/// its taker, with only the queue to order the two.
+/// Whether a taker reads what was written into an item just before its push. Only the queue orders
+/// the two. Most races leave it alone, so that a wrong item is reported as that, not as a data
+/// race.
+enum class Contents : bool { kUnread, kRead };
+
+/// A queue of the items A, B, C and so on.
 template <std::size_t kCapacity>
 struct Scene {
   Scene() { kit::step("the queue has room for " + std::to_string(kCapacity)); }
@@ -66,11 +74,16 @@ struct Scene {
     return got(queue.take_half());
   }
 
-  static std::string got(const std::vector<char*>& taken) {
+  std::string got(const std::vector<char*>& taken) const {
     std::string letters;
-    for (const char* item : taken) letters += item != nullptr ? *item : '?';
+    for (const char* item : taken) letters += letter_of(item);
     kit::step("gets " + (letters.empty() ? "nothing" : letters));
     return letters;
+  }
+
+  char letter_of(const char* item) const {
+    if (item == nullptr) return '?';
+    return contents == Contents::kRead ? *item : static_cast<char>('A' + (item - items.data()));
   }
 
   void fill(std::size_t count) {
@@ -82,6 +95,7 @@ struct Scene {
   RunQueue<char, kCapacity> queue;
   std::array<char, 26> items{};
   std::string pushed;
+  Contents contents = Contents::kUnread;
 };
 
 void expect_items(const std::string& taken, const std::string& letters) {
@@ -202,9 +216,11 @@ void judge(const std::vector<std::string>& pops, const std::vector<std::string>&
 
 /// The queue starts with `before` items. In `owners_calls`, + is a push and - is a pop.
 template <std::size_t kCapacity>
-void race(std::size_t before, std::string_view owners_calls, int thieves) {
+void race(std::size_t before, std::string_view owners_calls, int thieves,
+          Contents contents = Contents::kUnread) {
   kit::explore([&] {
     Scene<kCapacity> scene;
+    scene.contents = contents;
     scene.fill(before);
     std::vector<std::string> pops;
     std::vector<std::string> halves(thieves);
@@ -238,7 +254,7 @@ void race(std::size_t before, std::string_view owners_calls, int thieves) {
   });
 }
 
-TEST(RunQueue, ShowsAThiefAllThatCameBeforeThePush) { race<2>(0, "++", 1); }
+TEST(RunQueue, ShowsAThiefOnlySlotsThatAreFilled) { race<2>(0, "++", 1); }
 
 TEST(RunQueue, SharesOutBetweenTheOwnerAndAThief) {
   race<4>(1, "-", 1);
@@ -265,6 +281,12 @@ TEST(RunQueue, LetsTheOwnerLapAThief) {
 TEST(RunQueue, SharesOutAmongThree) {
   race<4>(4, "-", 2);
   race<2>(2, "+", 2);
+}
+
+TEST(RunQueue, ShowsAThiefAllThatCameBeforeThePush) {
+  const kit::Suspect suspect(kUnordered, "A thief read what the owner had written into an item.");
+  race<2>(0, "++", 1, Contents::kRead);
+  race<2>(1, "-+", 1, Contents::kRead);
 }
 
 }  // namespace rt::step07::run_queue_test
