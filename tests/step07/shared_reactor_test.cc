@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
+#include <vector>
 
 #include "step05_server/descriptor.h"
 #include "tests/kit/check.h"
@@ -163,21 +163,20 @@ TEST(SharedReactor, OnlyMovesWakersUnderItsLock) {
   Scene scene;
   const kit::Suspect suspect(kUnderLock, "A waker called forget, and the reactor was locked.");
   const auto call_back = [&] { scene.reactor.forget(-1); };
+  std::vector<Waker> own;  // Kept to the end, so that every drop before it is the reactor's.
   const auto wait = [&](const std::string& name) {
     const TestWaker waker(name);
-    const Waker own = Waker::from_raw(waker.raw());
-    for (const kit::Call call : {kit::Call::kWake, kit::Call::kDrop})
-      waker.on_next(call, call_back);
-    kit::step(name + " waits");
-    scene.reactor.wake_when_ready(scene.wire.fd(), Interest::kRead, own);
+    own.push_back(Waker::from_raw(waker.raw()));
+    waker.on_next(kit::Call::kWake, call_back);
     waker.on_next(kit::Call::kDrop, call_back);
-    waker.on_next(kit::Call::kClone, call_back);
+    kit::step(name + " waits");
+    scene.reactor.wake_when_ready(scene.wire.fd(), Interest::kRead, own.back());
     // The one clone is that of wake_when_ready, before it locks.
     kit::expect(waker.calls(kit::Call::kClone) == 1, kUnderLock, "wait cloned " + name + ".");
-    return std::pair(waker, own);
+    waker.on_next(kit::Call::kClone, call_back);
   };
-  const auto replaced = wait("waker A");
-  const auto woken = wait("waker B");
+  wait("waker A");
+  wait("waker B");
   scene.edge(scene.wire);
   scene.edge(scene.wire);
   wait("waker C");
