@@ -22,7 +22,8 @@ namespace rt::stealing {
 ///
 /// The watcher leaves to run what it has woken, and that may take long. To rouse a
 /// successor each time would double the wakes. Instead one sleeper, the deputy,
-/// looks in every kPatrol for as long as the driver is in use.
+/// looks in every kPatrol for as long as the driver is in use. It steps in after a
+/// patrol in which the watcher has hardly rested.
 class Lookout {
  public:
   static constexpr Duration kPatrol = std::chrono::milliseconds(2);
@@ -72,6 +73,12 @@ class Lookout {
     return !watcher_ && !deputy_;
   }
 
+  /// True if a sleeper will come unasked, within two patrols, to help a worker that stays busy.
+  bool has_deputy() {
+    const std::lock_guard lock(mutex_);
+    return deputy_;
+  }
+
  private:
   struct Bed {
     std::condition_variable bell;
@@ -90,8 +97,10 @@ class Lookout {
     watcher_ = worker;  // Before we ask the timers, so that a later one finds us.
     ++watches_;
     lock.unlock();
+    const auto began = std::chrono::steady_clock::now();
     driver_.park(wait ? timers_.time_to_next() : Duration::zero());
     lock.lock();
+    rested_ += std::chrono::steady_clock::now() - began;
     watcher_.reset();
     lock.unlock();
     timers_.fire_due();
@@ -106,7 +115,9 @@ class Lookout {
       return bed.bell.wait(lock, roused);
     }
     deputy_ = true;
-    bed.bell.wait_for(lock, kPatrol, roused);
+    do {  // While the watcher has time to spare, help would only move its work to a cold cache.
+      rested_ = Duration::zero();
+    } while (!bed.bell.wait_for(lock, kPatrol, roused) && rested_ > kPatrol / 8);
     deputy_ = false;
   }
 
@@ -116,6 +127,7 @@ class Lookout {
   std::vector<Bed> beds_;
   std::optional<std::size_t> watcher_;
   std::uint64_t watches_ = 0;
+  Duration rested_{};  // The time spent in the driver during this patrol.
   bool deputy_ = false;
 };
 

@@ -156,13 +156,17 @@ class Scheduler {
       std::this_thread::sleep_for(kNap);
     }
     while (!stopping_) {
+      // What it woke while it was parked is mostly done before a helper could be up.
+      // If not, the deputy will find it.
+      const bool alone = !me.queue.empty() && lookout_.has_deputy();
       if (Task* task = find(me)) {
-        idle_.end_search([&] { return needs_help(me); });
+        idle_.end_search([&] { return alone ? work_elsewhere(me) : needs_help(me); });
         return task;
       }
       me.at_lookout = true;
       idle_.sleep(me.index, [&] { return has_work(me); }, [&] { lookout_.park(me.index); });
       me.at_lookout = false;
+      me.ticks = 0;  // It has only just attended to the world.
     }
     return nullptr;
   }
@@ -203,11 +207,13 @@ class Scheduler {
     shared_.push(tasks);
   }
 
-  bool has_work(const Worker& me) const {
+  bool work_elsewhere(const Worker& me) const {
     return shared_.size() > 0 || std::ranges::any_of(workers_, [&](const Worker& worker) {
-             return (tuning_.stealing || &worker == &me) && !worker.queue.empty();
+             return tuning_.stealing && &worker != &me && !worker.queue.empty();
            });
   }
+
+  bool has_work(const Worker& me) const { return !me.queue.empty() || work_elsewhere(me); }
 
   bool needs_help(const Worker& me) { return has_work(me) || lookout_.unattended(); }
 
