@@ -60,10 +60,8 @@ class Parser {
 
   bool read_array(std::string_view input) {
     if (at_ == 0) {
-      const std::optional<std::int64_t> count = read_number(input, at_);
-      if (!count) return false;
-      if (std::cmp_greater(*count, limits_.arguments)) return fail("too many arguments");
-      count_ = *count;
+      if (!read_number(input, at_, count_)) return false;
+      if (std::cmp_greater(count_, limits_.arguments)) return fail("too many arguments");
     }
     while (std::cmp_less(places_.size(), count_)) {
       if (!read_string(input)) return false;
@@ -74,10 +72,10 @@ class Parser {
 
   bool read_string(std::string_view input) {
     std::size_t start = at_;
-    const std::optional<std::int64_t> length = read_number(input, start);
-    if (!length) return false;
-    if (input[at_] != '$' || *length < 0) return fail("expected a string");
-    const auto size = static_cast<std::size_t>(*length);
+    std::int64_t length = 0;
+    if (!read_number(input, start, length)) return false;
+    if (input[at_] != '$' || length < 0) return fail("expected a string");
+    const auto size = static_cast<std::size_t>(length);
     if (size > limits_.value_bytes) return fail("a value is too long");
     const std::size_t end = start + size + 2;  // Like Redis, it takes the "\r\n" on trust.
     if (end > limits_.command_bytes) return fail("a command is too long");
@@ -87,14 +85,14 @@ class Parser {
     return true;
   }
 
-  /// Reads a line such as "$12\r\n", and moves `at` past it.
-  std::optional<std::int64_t> read_number(std::string_view input, std::size_t& at) {
+  /// Reads a line such as "$12\r\n", and moves `at` past it. To give the number in an
+  /// optional would be neater, but g++ passes that through memory, which shows in a profile.
+  bool read_number(std::string_view input, std::size_t& at, std::int64_t& number) {
     const std::optional<std::string_view> line = read_line(input.substr(at), '\r');
-    if (!line || at + line->size() + 2 > input.size()) return std::nullopt;
+    if (!line || at + line->size() + 2 > input.size()) return false;
     at += line->size() + 2;
-    const auto number = line->empty() ? std::nullopt : to_integer(line->substr(1));
-    if (!number) fail("expected a length");
-    return number;
+    if (line->empty() || !read_integer(line->substr(1), number)) return fail("expected a length");
+    return true;
   }
 
   bool read_inline(std::string_view input) {

@@ -17,7 +17,6 @@
 #include "step04_executor/async.h"
 #include "step04_executor/sleep.h"
 #include "step04_executor/timeout.h"
-#include "step04_executor/yield_now.h"
 #include "step05_server/discard.h"
 #include "step05_server/listener.h"
 #include "step05_server/sender.h"
@@ -37,6 +36,7 @@ namespace rt::kv {
 class Server {
  public:
   static constexpr Duration kSweepPeriod = std::chrono::milliseconds(100);
+  static constexpr Duration kSweepRest = std::chrono::milliseconds(1);
   static constexpr std::size_t kSweepKeys = 1000;
 
   /// None gives an error, which would cancel the others: a client's trouble is its own.
@@ -127,7 +127,9 @@ class Server {
       Interval interval(kSweepPeriod);
       while (has_expiries()) {
         co_await interval.tick();
-        while (sweep_some()) co_await yield_now();
+        // A mere yield would do on one thread. But it is over before a thread that
+        // waits for the lock has woken.
+        while (sweep_some()) co_await sleep(kSweepRest);
       }
     }
   }

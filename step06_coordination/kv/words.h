@@ -18,13 +18,16 @@ namespace rt::kv {
 /// A command's name, and then its arguments.
 using Words = std::span<const std::string_view>;
 
-/// A number has one spelling only: no "+1", "01", "-0" or spaces.
-inline std::optional<std::int64_t> to_integer(std::string_view word) {
-  if (word != "0" && (word.starts_with('0') || word.starts_with("-0"))) return std::nullopt;
-  std::int64_t number = 0;
+/// False if it is no number. A number has one spelling only: no "+1", "01", "-0" or spaces.
+inline bool read_integer(std::string_view word, std::int64_t& number) {
+  if (word != "0" && (word.starts_with('0') || word.starts_with("-0"))) return false;
   const auto [stop, error] = std::from_chars(word.begin(), word.end(), number);
-  if (error != std::errc() || stop != word.end()) return std::nullopt;
-  return number;
+  return error == std::errc() && stop == word.end();
+}
+
+inline std::optional<std::int64_t> to_integer(std::string_view word) {
+  std::int64_t number = 0;
+  return read_integer(word, number) ? std::optional(number) : std::nullopt;
 }
 
 /// Whether `word` is `capitals`, in either case.

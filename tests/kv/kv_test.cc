@@ -46,7 +46,7 @@ std::string repeat(std::string_view text, int times) {
   return all;
 }
 
-/// A server on scripted sockets. It runs only inside `pass` and `turn`.
+/// A server on scripted sockets. It runs only inside `pass`.
 struct Stage {
   explicit Stage(const Limits& limits = {}) : server(limits) {
     executor.spawn_detached(
@@ -62,7 +62,6 @@ struct Stage {
   }
 
   void pass(Duration time) { executor.block_on(sleep(time)); }
-  void turn() { pass(0ms); }
 
   kit::ScriptedNetwork network;
   ScriptedSocket& listener = network.open("the listener");
@@ -119,9 +118,8 @@ TEST(Expiry, FreesKeysUnaskedAndInBatches) {
   ScriptedSocket& client = stage.connect(commands);
   stage.pass(Server::kSweepPeriod - 1ms);
   std::vector<std::size_t> sizes{stage.server.store().size()};
-  stage.clock.advance(1ms);
   for (int i = 0; i < 8; ++i) {
-    stage.turn();
+    stage.pass(Server::kSweepRest);
     if (stage.server.store().size() != sizes.back()) sizes.push_back(stage.server.store().size());
   }
   EXPECT_EQ(sizes, (std::vector<std::size_t>{2501, 1501, 501, 1}));
