@@ -110,7 +110,7 @@ class Lookout {
   void doze(std::unique_lock<std::mutex>& lock, Bed& bed) {
     const trace::Parked parked(&bed, "pool");
     const auto roused = [&] { return bed.roused; };
-    // If one watch has lasted a whole patrol, the runtime is idle and needs no deputy.
+    // If no watch has begun since this worker was last deputy, the runtime is idle and needs none.
     if (deputy_ || std::exchange(bed.watches_seen, watches_) == watches_) {
       return bed.bell.wait(lock, roused);
     }
@@ -127,7 +127,7 @@ class Lookout {
   std::vector<Bed> beds_;
   std::optional<std::size_t> watcher_;
   std::uint64_t watches_ = 0;
-  Duration rested_{};  // The time spent in the driver during this patrol.
+  Duration rested_{};  // The length of the watches that have ended during this patrol.
   bool deputy_ = false;
 };
 

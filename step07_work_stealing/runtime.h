@@ -63,8 +63,8 @@ class Runtime final : public Spawner {
     if (on_a_worker() || blocking_.on_own_thread()) {
       abort_with("a Runtime was destroyed by its own task or blocking job");
     }
-    stop();
     blocking_.close();
+    stop();
     const Current<Runtime> runtime(*this);  // A future may spawn as it is destroyed.
     const Current<Spawner> spawner(*this);
     cancel_all();  // Before the wait for the jobs: one may be waiting for a task's channel to end.

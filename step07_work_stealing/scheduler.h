@@ -71,8 +71,8 @@ class Scheduler {
       share({&task, 1});
       return idle_.call_one();
     }
-    // A task that yields is scheduled after its poll, and a new one isn't listed yet.
-    // So neither jumps the queue.
+    // A task that yields is scheduled after its poll, and a new one isn't listed until its
+    // first Pending. So neither jumps the queue.
     if (InTask::turn() != 0 && task->is_listed() && !me->at_lookout) {
       Task* const offered = task;
       task = me->slot.put(offered);
@@ -149,26 +149,31 @@ class Scheduler {
 
   Task* search(Worker& me) {
     idle_.start_search();
-    // To rob a worker of each tiny task as it comes costs both more than the task does.
-    // We count as searching meanwhile, so nobody pays for rousing us.
-    if (std::chrono::steady_clock::now() < me.loot_should_last) {
-      const trace::Parked parked(&me, "nap");
-      std::this_thread::sleep_for(kNap);
-    }
+    nap_after_poor_loot(me);
     while (!stopping_) {
-      // What it woke while it was parked is mostly done before a helper could be up.
-      // If not, the deputy will find it.
-      const bool alone = !me.queue.empty() && lookout_.has_deputy();
+      const bool woke_some = !me.queue.empty();
       if (Task* task = find(me)) {
-        idle_.end_search([&] { return alone ? work_elsewhere(me) : needs_help(me); });
+        idle_.end_search([&] { return needs_help(me, woke_some); });
         return task;
       }
-      me.at_lookout = true;
-      idle_.sleep(me.index, [&] { return has_work(me); }, [&] { lookout_.park(me.index); });
-      me.at_lookout = false;
-      me.ticks = 0;  // It has only just attended to the world.
+      idle_.sleep(me.index, [&] { return has_work(me); }, [&] { park(me); });
     }
     return nullptr;
+  }
+
+  /// To rob a worker of each tiny task as it comes costs both more than the task does.
+  /// The thief counts as searching meanwhile, so nobody pays for rousing it.
+  static void nap_after_poor_loot(const Worker& me) {
+    if (std::chrono::steady_clock::now() >= me.loot_should_last) return;
+    const trace::Parked parked(&me, "nap");
+    std::this_thread::sleep_for(kNap);
+  }
+
+  void park(Worker& me) {
+    me.at_lookout = true;
+    lookout_.park(me.index);
+    me.at_lookout = false;
+    me.ticks = 0;  // It or the watcher has only just attended to the world.
   }
 
   Task* find(Worker& me) {
@@ -215,7 +220,12 @@ class Scheduler {
 
   bool has_work(const Worker& me) const { return !me.queue.empty() || work_elsewhere(me); }
 
-  bool needs_help(const Worker& me) { return has_work(me) || lookout_.unattended(); }
+  /// `woke_some` says that its queue holds what it woke as the watcher. That is mostly
+  /// done before a helper could be up. If not, the deputy will find it.
+  bool needs_help(const Worker& me, bool woke_some = false) {
+    if (woke_some && lookout_.has_deputy()) return work_elsewhere(me);
+    return has_work(me) || lookout_.unattended();
+  }
 
   const Tuning tuning_;
   std::deque<Worker> workers_;

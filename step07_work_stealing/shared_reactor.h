@@ -53,9 +53,9 @@ class SharedReactor final : public IoDriver {
   class Direction {
    public:
     /// False if an edge has come that nobody has heard of: the caller then wakes
-    /// the task at once. Otherwise keeps `waker`, and leaves the earlier one in its place.
+    /// the task at once. Otherwise keeps `waker`, and puts any earlier one in the argument.
     bool wait(std::optional<Waker>& waker) {
-      // [exercise] Use up an edge that came first, or else keep the waker.
+      // [exercise] A task is about to wait. It must not wait for what has already come.
       if (std::exchange(missed_, false)) return false;
       waker_.swap(waker);
       return true;
@@ -64,7 +64,7 @@ class SharedReactor final : public IoDriver {
 
     /// An edge has come. Gives the waker to wake, if one is kept.
     std::optional<Waker> notify() {
-      // [exercise] Hand over the waker. If there is none, one may be on its way.
+      // [exercise] See that a task hears of this edge, now or when it comes to wait.
       missed_ = !waker_;
       return std::exchange(waker_, std::nullopt);
       // [end]

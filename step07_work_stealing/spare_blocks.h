@@ -56,9 +56,9 @@ class SpareBlocks final : public Recycler {
     std::vector<void*>& shelf = shelves_[size / kStep];
     if (shelf.size() == 2 * kBatch) {
       SharedQueue<void>& shared = depot_.shelves[size / kStep];
-      const std::span<void* const> surplus = std::span(shelf).last(kBatch);
+      const std::vector<void*> surplus(shelf.begin() + kBatch, shelf.end());
+      shelf.resize(kBatch);  // First, so that a push that fails leaves no block in two places.
       shared.size() < kMostInDepot ? shared.push(surplus) : discard(surplus);
-      shelf.resize(kBatch);
     }
     shelf.push_back(block);
   } catch (const std::bad_alloc&) {

@@ -7,7 +7,7 @@
 // Contract
 //   - A worker is busy, searching or asleep. There may be any number of them.
 //   - `call_one` rouses one sleeper if no worker is searching, and otherwise nobody. The roused
-//     worker counts as searching from then on, although it has yet to wake.
+//     worker counts as searching from then on, although it has yet to wake. Any sleeper will do.
 //   - While a worker is searching, or none sleeps, `call_one` takes no lock.
 //   - `end_search` calls one if no other worker is searching and `more_to_do()`, and otherwise
 //     nobody.

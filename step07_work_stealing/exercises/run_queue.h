@@ -76,8 +76,7 @@ class RunQueue {
 
  private:
   // Atomic, since a thief that is about to lose its race may read a slot while the owner fills
-  // it again. Relaxed, since a slot is filled before the store to `tail_` that its taker has seen,
-  // and a thief reads it before the store to `head_` that the owner sees before it fills it again.
+  // it again. Relaxed, since a taker that has seen `tail_` pass a slot also sees it filled.
   T* read(std::uint64_t position) const {
     return slots_[position % kCapacity].load(std::memory_order_relaxed);
   }

@@ -88,7 +88,7 @@ class RunQueue {
   }
 
  private:
-  // Relaxed will do: the stores to `head_` and `tail_` order these.
+  // Relaxed, since a taker that has seen `tail_` pass a slot also sees it filled.
   T* read(std::uint64_t position) const {
     return slots_[position % kCapacity].load(std::memory_order_relaxed);
   }

@@ -6,7 +6,7 @@
 //
 // Contract
 //   - `push` adds its items at the back, in order and side by side: no other thread's come between
-//     them.
+//     them. There may be none.
 //   - `take` gives the oldest `most` items in order, or all if there are fewer. `most` may be any
 //     number.
 //   - Each item comes out exactly once.

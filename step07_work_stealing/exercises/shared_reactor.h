@@ -77,15 +77,15 @@ class SharedReactor final : public IoDriver {
   class Direction {
    public:
     /// False if an edge has come that nobody has heard of: the caller then wakes
-    /// the task at once. Otherwise keeps `waker`, and leaves the earlier one in its place.
+    /// the task at once. Otherwise keeps `waker`, and puts any earlier one in the argument.
     bool wait(std::optional<Waker>& waker) {
-      // TODO: Use up an edge that came first, or else keep the waker.
+      // TODO: A task is about to wait. It must not wait for what has already come.
       rt::not_started();
     }
 
     /// An edge has come. Gives the waker to wake, if one is kept.
     std::optional<Waker> notify() {
-      // TODO: Hand over the waker. If there is none, one may be on its way.
+      // TODO: See that a task hears of this edge, now or when it comes to wait.
       rt::not_started();
     }
 
