@@ -1,5 +1,7 @@
 #include "step07_work_stealing/blocking_pool.h"
 
+#include <pthread.h>
+
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -8,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "tests/kit/check.h"
@@ -258,6 +261,13 @@ TEST(BlockingPool, StartsNothingAfterClose) {
     scene.expect_started("AB");
     scene.expect_destroyed("AB");
   });
+  in_slow_motion(1, [](Scene& scene) {
+    for (const char job : {'A', 'B', 'C'}) scene.submit(job);
+    scene.expect_started("A");
+    scene.close();
+    scene.finish("A");
+    scene.expect_started("A");
+  });
   in_slow_motion(2, [](Scene& scene) {
     scene.close();
     scene.submit('A');
@@ -322,6 +332,44 @@ TEST(BlockingPool, LosesNoJobThatComesAsAThreadFallsIdle) {
     kit::settle();
     kit::in_one_order([&] { scene.expect_started("AB"); });
   });
+}
+
+TEST(BlockingPool, KnowsOfAThreadWhoseJobAnotherTook) {
+  const auto scenario = [] {
+    Scene scene(3);
+    kit::in_one_order([&] {
+      scene.submit('A');
+      scene.submit('B');
+      scene.finish("B");
+    });
+    scene.let_finish('A');
+    scene.submit('C');
+    kit::settle();
+    kit::in_one_order([&] {
+      scene.finish("C");
+      scene.submit('D');
+      scene.submit('E');
+      scene.expect_started("ABCDE");
+      scene.expect_threads(2);
+    });
+  };
+  kit::explore(scenario, {.preemptions = 1});
+}
+
+TEST(BlockingPool, GoesOnAfterAThreadThatFailedToStart) {
+  Scene scene(2);
+  pthread_attr_t usual;
+  pthread_attr_t impossible;
+  ::pthread_getattr_default_np(&usual);
+  ::pthread_attr_init(&impossible);
+  ::pthread_attr_setstacksize(&impossible, std::size_t{1} << 60);
+  kit::step("the system has no thread to give");
+  ::pthread_setattr_default_np(&impossible);
+  EXPECT_THROW(scene.submit('A'), std::system_error);
+  ::pthread_setattr_default_np(&usual);
+  kit::step("it has threads again");
+  scene.submit('B');
+  scene.expect_started("B");
 }
 
 TEST(BlockingPool, KeepsToItsLimitWithTwoCallers) {

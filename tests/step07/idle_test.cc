@@ -306,18 +306,21 @@ class Race {
 
   void sleep(std::size_t worker, const std::function<void()>& once_parked = [] {}) {
     kit::step("calls sleep");
+    bool seen = false;
     const auto park = [&] {
       kit::step("parks");
+      kit::expect(!seen, kWrongPark, "sleep parked, although has_work() was true.");
       once_parked();
       over_.wait();
     };
-    idle.sleep(worker, [&] { return look("has_work()"); }, park);
+    idle.sleep(worker, [&] { return seen = look("has_work()"); }, park);
   }
 
   /// A sleep whose park ends at once, as at a timeout.
   void doze(std::size_t worker) {
     kit::step("calls sleep");
-    idle.sleep(worker, [] { return false; }, [] { kit::step("parks, and wakes by itself"); });
+    const auto park = [] { kit::step("parks, and wakes by itself"); };
+    idle.sleep(worker, [&] { return look("has_work()"); }, park);
   }
 
   void end_search() {
@@ -419,20 +422,39 @@ TEST(Idle, LosesNoWorkBetweenTwoSearchers) {
 }
 
 TEST(Idle, CountsOnceAWorkerThatIsCalledAsItWakes) {
-  kit::explore([] {
-    Race race;
-    race.idle.start_search();
-    kit::together(
-        {{"worker 0", [&] { race.doze(0); }}, {"the caller", [&] { race.idle.call_one(); }}});
-    kit::in_one_order([&] {
-      race.rouses = 0;
-      race.put_to_sleep(1);
-      race.queue_work();
-      kit::expect(race.rouses == 0, kTooMany, "Worker 0 is searching, but isn't counted.");
-      race.end_search();
-      race.expect_one_rouse();
+  for (const bool with_work : {false, true}) {
+    kit::explore([with_work] {
+      Race race;
+      race.idle.start_search();
+      const auto call = [&] { with_work ? race.queue_work() : race.idle.call_one(); };
+      kit::together({{"worker 0", [&] { race.doze(0); }}, {"the caller", call}});
+      kit::in_one_order([&] {
+        race.rouses = 0;
+        race.work = false;
+        race.put_to_sleep(1);
+        race.queue_work();
+        kit::expect(race.rouses == 0, kTooMany, "Worker 0 is searching, but isn't counted.");
+        race.end_search();
+        race.expect_one_rouse();
+      });
     });
-  });
+  }
+}
+
+// The first caller may have the lock, and have decided to rouse nobody.
+TEST(Idle, LosesNoWorkToACallThatStandsDown) {
+  const auto scenario = [] {
+    Race race;
+    race.put_to_sleep(0);
+    const auto search_then_queue = [&] {
+      race.idle.start_search();
+      race.end_search();
+      race.queue_work();
+    };
+    kit::together({{"the caller", [&] { race.idle.call_one(); }}, {"worker 1", search_then_queue}});
+    race.expect_one_rouse();
+  };
+  kit::explore(scenario, {.preemptions = 3});
 }
 
 TEST(Idle, KnowsOfASleeperThatComesAsAnotherGoes) {

@@ -38,6 +38,8 @@ constexpr kit::Mistake kUnordered{
 constexpr kit::Mistake kLocked{"a lock in the run queue",
                                "No call takes a lock, or waits for another thread.", kSection};
 
+constexpr kit::Mistake kWaits{"a wait for another thread", kLocked.rule, kSection};
+
 constexpr std::size_t half(std::size_t size) { return size - size / 2; }
 
 /// Whether a taker reads what was written into an item just before its push. Only the queue orders
@@ -55,7 +57,10 @@ struct Scene {
     const char letter = static_cast<char>('A' + pushed.size());
     item = letter;
     kit::step(std::string("calls push(") + letter + ")");
-    if (!queue.push(&item)) {
+    const int spun = kit::explorer::times_spun();
+    const bool accepted = queue.push(&item);
+    kit::expect(kit::explorer::times_spun() == spun, kWaits, "push spun until a thief had moved.");
+    if (!accepted) {
       kit::step("is refused");
       return false;
     }
@@ -169,6 +174,7 @@ TEST(RunQueue, GoesRoundAndRoundAtAnyCapacity) {
   run_laps<1>(20);
   run_laps<3>(300);
   run_laps<256>(66'000);
+  run_laps<3000>(20'000);
 }
 
 TEST(RunQueue, TakesNoLock) {
@@ -224,11 +230,13 @@ void race(std::size_t before, std::string_view owners_calls, int thieves,
     scene.fill(before);
     std::vector<std::string> pops;
     std::vector<std::string> halves(thieves);
+    std::size_t fewest = before;  // That the owner's calls alone would leave at any time.
     const auto own = [&] {
       std::size_t popped = 0;
       for (const char call : owners_calls) {
         if (call == '-') {
           popped += pops.emplace_back(scene.pop()).size();
+          fewest = std::min(fewest, scene.pushed.size() - popped);
         } else if (!scene.push()) {
           kit::expect(scene.pushed.size() - popped >= kCapacity, kWrongRoom,
                       "push is false, although the queue was never full.");
@@ -245,6 +253,8 @@ void race(std::size_t before, std::string_view owners_calls, int thieves,
     } else {
       kit::together({owner, thief, second});
     }
+    kit::expect(thieves > 1 || !halves[0].empty() || fewest == 0, kGaveUp,
+                "take_half gave nothing, although the queue was never empty.");
     std::string left;
     while (left.size() <= kCapacity && !scene.queue.empty()) {
       const std::string next = scene.pop();
@@ -273,6 +283,7 @@ TEST(RunQueue, LetsTheOwnerRefillWhatAThiefHasTaken) {
 }
 
 TEST(RunQueue, LetsTheOwnerLapAThief) {
+  race<2>(1, "+-", 1);
   race<2>(1, "+--", 1);
   race<2>(2, "-+-+", 1);
   race<4>(4, "--+++", 1);

@@ -136,6 +136,32 @@ TEST(SharedQueue, KeepsTwoPushesApart) {
   });
 }
 
+TEST(SharedQueue, KeepsALongPushInOnePiece) {
+  kit::explore([] {
+    Scene scene;
+    const char letter = 'A';
+    const std::vector<const char*> many(3000, &letter);
+    kit::together({{"one pusher, of 3000", [&] { scene.queue.push(many); }},
+                   {"the other", [&] { scene.push("B"); }}});
+    const std::vector<const char*> all = scene.queue.take(SIZE_MAX);
+    kit::expect(*all.front() == 'B' || *all.back() == 'B', kSplitBatch, "B came among the 3000.");
+  });
+}
+
+TEST(SharedQueue, TakesWhatIsThereOnceItHasTheLock) {
+  kit::explore([] {
+    Scene scene;
+    scene.push("A");
+    std::string taken;
+    const auto push_and_take = [&] {
+      scene.push("BC");
+      scene.take(1);
+    };
+    kit::together({{"the taker", [&] { taken = scene.take(3); }}, {"another", push_and_take}});
+    kit::expect(!taken.ends_with('B'), kSplitBatch, "take(3) found B, and left C.");
+  });
+}
+
 TEST(SharedQueue, SharesOutAmongTwoTakers) {
   for (const std::string_view letters : {"A", "ABC", "ABCDE"}) {
     kit::explore([&] {

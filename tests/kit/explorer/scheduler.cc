@@ -48,6 +48,7 @@ std::optional<Stage> stage;
 std::array<Player, kMostThreads> players;
 Streak streak;
 thread_local Player* self = nullptr;
+thread_local int spins = 0;
 
 std::size_t own_number() { return static_cast<std::size_t>(self - players.data()); }
 
@@ -129,6 +130,7 @@ Turn take_turn(Step step) {
 }
 
 void spin() {
+  ++spins;
   streak = {};
   const std::size_t before = stage->progress;
   take_turn({.act = Act::kSpin, .ready = [before] { return stage->progress > before; }});
@@ -231,6 +233,8 @@ void give_way() {
   // libstdc++ yields a few times in the short spin before it sleeps. That spin ends by itself.
   if (streak.latest || streak.repeats == 0 || ++streak.repeats >= Streak::kSpinning) spin();
 }
+
+int times_spun() { return spins; }
 
 Turn await_notify(Step sleep, Step then) {
   const Unseen unseen;

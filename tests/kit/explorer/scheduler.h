@@ -68,6 +68,9 @@ int notify(const void* object, int most);
 void changed_nothing();
 void give_way();
 
+/// How often the calling thread has had to let the others run in that way. Any thread may ask.
+int times_spun();
+
 /// A step that changes `object`, for the kit's own objects. Does nothing unless following.
 void touch(const void* object);
 
