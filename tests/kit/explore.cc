@@ -39,7 +39,7 @@ class OnOneCore {
   cpu_set_t all_{};
 };
 
-Run run_once(const std::function<void()>& scenario, const Ticket& ticket) {
+Run run_once(const Function<void()>& scenario, const Ticket& ticket) {
   begin_schedule(to_text(ticket));
   forget_blocks();
   const auto whole = [&] {
@@ -50,7 +50,7 @@ Run run_once(const std::function<void()>& scenario, const Ticket& ticket) {
   return run_scheduled(whole, ticket.schedule);
 }
 
-Run try_schedule(const std::function<void()>& scenario, const Ticket& ticket) {
+Run try_schedule(const Function<void()>& scenario, const Ticket& ticket) {
   Run run = run_once(scenario, ticket);
   // A static variable allocates the first time only. A leak happens again.
   if (leaked_block() != nullptr) run_once(scenario, ticket);
@@ -65,7 +65,7 @@ Run try_schedule(const std::function<void()>& scenario, const Ticket& ticket) {
 
 }  // namespace
 
-int explore(const std::function<void()>& scenario, Bounds bounds) {
+int explore(const Function<void()>& scenario, Bounds bounds) {
   const Ticket first{std::string(journal().test.view()), ++journal().scenarios, sees_atomics(), {}};
   if (plan().plain) {
     scenario();
@@ -107,7 +107,7 @@ void together(std::initializer_list<Part> parts) {
   for (std::thread& thread : threads) thread.join();
 }
 
-void in_one_order(const std::function<void()>& part) {
+void in_one_order(const Function<void()>& part) {
   const bool before = following() && keep_to_one_order(true);
   part();
   settle();

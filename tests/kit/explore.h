@@ -8,8 +8,9 @@
 #ifndef TESTS_KIT_EXPLORE_H_
 #define TESTS_KIT_EXPLORE_H_
 
-#include <functional>
 #include <initializer_list>
+
+#include "tests/kit/function.h"
 
 namespace rt::kit {
 
@@ -24,11 +25,11 @@ struct Bounds {
 ///
 /// The scenario makes all that it uses, checks its own outcome, and leaves no thread behind. A
 /// replay runs one schedule of one scenario, so nothing may depend on how often it has run.
-int explore(const std::function<void()>& scenario, Bounds bounds = {});
+int explore(const Function<void()>& scenario, Bounds bounds = {});
 
 struct Part {
   const char* thread;  // The heading of its column: "the receiver".
-  std::function<void()> body;
+  Function<void()> body;
 };
 
 /// Runs each part on a thread of its own, and returns when all have ended.
@@ -36,7 +37,7 @@ void together(std::initializer_list<Part> parts);
 
 /// Runs `part` of a scenario, and what other threads do until they sleep, in one order only. For
 /// the setting up and the clearing away, whose orders would multiply those that matter.
-void in_one_order(const std::function<void()>& part);
+void in_one_order(const Function<void()>& part);
 
 /// Under the explorer, other threads may run here. For the middle of a task or a callback, where
 /// the scenario wants them to although nothing is locked.

@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "tests/kit/check.h"
 #include "tests/kit/examiner.h"
 #include "tests/kit/explorer/backstage.h"
 #include "tests/kit/explorer/plan.h"
@@ -123,7 +124,23 @@ void read_flag(std::string_view argument) {
   }
 }
 
+class PlainTest : public testing::Test {
+ public:
+  explicit PlainTest(void (*body)()) : body_(body) {}
+
+ private:
+  void TestBody() override { body_(); }
+
+  void (*body_)();
+};
+
 }  // namespace
+
+bool add_test(const char* suite, const char* name, const char* file, int line, void (*body)()) {
+  const auto make = [body]() -> testing::Test* { return new PlainTest(body); };
+  return testing::RegisterTest(suite, name, nullptr, nullptr, file, line, make) != nullptr;
+}
+
 }  // namespace rt::kit
 
 int main(int argc, char** argv) {

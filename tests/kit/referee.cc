@@ -1,7 +1,6 @@
 #include "tests/kit/referee.h"
 
 #include <cstddef>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,7 +27,7 @@ void Referee::add_waker() {
                        TestWaker::Log::kWakesOnly);
 }
 
-void Referee::judge(const std::function<bool(RawWaker)>& poll, std::string_view operation) {
+void Referee::judge(const Function<bool(RawWaker)>& poll, std::string_view operation) {
   if (polls() > 0) wakes_before_.push_back(0);
   for (std::size_t old = 0; old < wakes_before_.size(); ++old) {
     wakes_before_[old] = wakers_[old].wakes();

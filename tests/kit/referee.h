@@ -3,12 +3,12 @@
 #ifndef TESTS_KIT_REFEREE_H_
 #define TESTS_KIT_REFEREE_H_
 
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "step02_future/raw_waker.h"
+#include "tests/kit/function.h"
 #include "tests/kit/test_waker.h"
 
 namespace rt::kit {
@@ -43,7 +43,7 @@ class Referee {
  protected:
   /// Calls `poll`, which takes over the share and returns true for Ready. After Pending, fails
   /// unless the waker was woken or kept. The step log names `operation`, unless it is empty.
-  void judge(const std::function<bool(RawWaker)>& poll, std::string_view operation);
+  void judge(const Function<bool(RawWaker)>& poll, std::string_view operation);
 
   /// After Pending: true if the poll woke its own waker, and so asks for another. Fails as spinning
   /// when that goes on for ever.

@@ -49,6 +49,7 @@ constexpr std::array kTranslations = std::to_array<Translation>({
 std::string_view own_location(std::string_view frame) {
   if (frame.ends_with(')')) frame = frame.substr(0, frame.rfind(" ("));  // TSan adds the module.
   const std::string_view location = frame.substr(frame.rfind(' ') + 1);
+  if (location.contains("tests/kit/function.h")) return {};  // It only passes a call on.
   for (const std::string_view folder : {"tests/", "step0", "tools/"}) {
     const std::size_t start = location.rfind(folder);
     if (start != kNowhere) return location.substr(start);

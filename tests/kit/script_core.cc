@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <exception>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -27,8 +26,8 @@ struct ScriptState {
   std::mutex mutex;
   std::deque<Outcome> outcomes;
   std::exception_ptr exception;
-  std::function<void()> wake;
-  std::function<void()> during_poll;
+  Function<void()> wake;
+  Function<void()> during_poll;
   int polls = 0;
   int polls_without_news = 0;
   int yields = 0;
@@ -44,7 +43,7 @@ constexpr int kMostPollsWithoutNews = 10'000;
 
 void wake_after_unlock(ScriptState& state, std::unique_lock<std::mutex> lock) {
   state.polls_without_news = 0;
-  const std::function<void()> wake = std::exchange(state.wake, {});
+  const Function<void()> wake = std::exchange(state.wake, {});
   lock.unlock();
   if (wake) wake();
 }
@@ -103,7 +102,7 @@ void ScriptCore::throw_next(std::exception_ptr exception) const {
   wake_after_unlock(*state_, std::move(lock));
 }
 
-void ScriptCore::during_next_poll(std::function<void()> action) const {
+void ScriptCore::during_next_poll(Function<void()> action) const {
   const std::lock_guard lock(state_->mutex);
   state_->during_poll.swap(action);
 }
@@ -139,7 +138,7 @@ ScriptedCore::~ScriptedCore() { release(); }
 void ScriptedCore::release() {
   const std::shared_ptr<ScriptState> state = std::move(state_);
   if (!state) return;
-  std::function<void()> wake;
+  Function<void()> wake;
   const std::lock_guard lock(state->mutex);
   wake.swap(state->wake);
   state->alive = false;
@@ -149,7 +148,7 @@ void ScriptedCore::release() {
          kDroppedTooSoon, state->name + " returned Pending, and was destroyed in spite of that.");
 }
 
-AnyValue ScriptedCore::poll(std::function<void()> wake) {
+AnyValue ScriptedCore::poll(Function<void()> wake) {
   expect(state_ != nullptr, kUsedAfterMove, "A future was polled after it had been moved from.");
   ScriptState& state = *state_;
   std::unique_lock lock(state.mutex);
@@ -170,13 +169,13 @@ AnyValue ScriptedCore::poll(std::function<void()> wake) {
     step("  " + state.name + " is polled: Pending");
     expect(++state.polls_without_news < kMostPollsWithoutNews, kSpinning,
            state.name + " is polled over and over, though it has not woken anyone.");
-    const std::function<void()> action = std::exchange(state.during_poll, {});
+    const Function<void()> action = std::exchange(state.during_poll, {});
     lock.unlock();
     if (action) action();
     return {nullptr, nullptr};
   }
 
-  const std::function<void()> unused_wake = std::exchange(state.wake, {});
+  const Function<void()> unused_wake = std::exchange(state.wake, {});
   if (state.outcomes.empty()) {
     step("  " + state.name + " is polled: it throws");
     state.finished = true;

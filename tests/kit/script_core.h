@@ -3,10 +3,11 @@
 #define TESTS_KIT_SCRIPT_CORE_H_
 
 #include <exception>
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+
+#include "tests/kit/function.h"
 
 namespace rt::kit {
 
@@ -43,7 +44,7 @@ class ScriptCore {
 
   /// Runs `action` once, in the next poll that is Pending: the waker is stored, and the poll has
   /// not yet returned.
-  void during_next_poll(std::function<void()> action) const;
+  void during_next_poll(Function<void()> action) const;
 
  protected:
   /// Queues the outcome of one poll, and wakes. Nobody may poll after the `last`.
@@ -65,7 +66,7 @@ class ScriptedCore {
   ~ScriptedCore();
 
   /// Null for Pending. `wake` owns a copy of the poll's waker.
-  AnyValue poll(std::function<void()> wake);
+  AnyValue poll(Function<void()> wake);
 
  private:
   void release();

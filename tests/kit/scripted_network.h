@@ -18,7 +18,6 @@
 #include <cerrno>
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -29,6 +28,7 @@
 
 #include "step05_server/io_driver.h"
 #include "step05_server/socket_calls.h"
+#include "tests/kit/function.h"
 #include "tests/kit/scripted_socket.h"
 #include "tests/kit/verdict.h"
 
@@ -37,7 +37,7 @@ namespace rt::kit {
 /// Declare it before every stream and executor that uses it.
 class ScriptedNetwork final : private SocketCalls {
  public:
-  using OnConnect = std::function<void(ScriptedSocket&, std::uint16_t port)>;
+  using OnConnect = Function<void(ScriptedSocket&, std::uint16_t port)>;
 
   /// A new socket, for `TcpStream{Socket(fd)}`, `TcpListener(Socket(fd), port)` or `queue`.
   ScriptedSocket& open(std::string name) {

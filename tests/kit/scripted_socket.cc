@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstring>
-#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,7 +28,7 @@ std::string in_words(std::size_t bytes) {
 
 }  // namespace
 
-ScriptedSocket::ScriptedSocket(std::string name, int fd, std::function<void(Side)> on_ready)
+ScriptedSocket::ScriptedSocket(std::string name, int fd, Function<void(Side)> on_ready)
     : name_(std::move(name)), fd_(fd), on_ready_(std::move(on_ready)) {}
 
 ScriptedSocket::~ScriptedSocket() = default;
@@ -56,7 +55,7 @@ void ScriptedSocket::reset() {
   on_ready_(Side::kWrite);
 }
 
-void ScriptedSocket::on_read(std::function<void()> action) { on_read_ = std::move(action); }
+void ScriptedSocket::on_read(Function<void()> action) { on_read_ = std::move(action); }
 
 void ScriptedSocket::set_room(std::size_t bytes) {
   room_ = bytes;
@@ -65,7 +64,7 @@ void ScriptedSocket::set_room(std::size_t bytes) {
            Side::kWrite);
 }
 
-void ScriptedSocket::on_write(std::function<void()> action) { on_write_ = std::move(action); }
+void ScriptedSocket::on_write(Function<void()> action) { on_write_ = std::move(action); }
 
 void ScriptedSocket::fail_next(Side side, int error) {
   (side == Side::kRead ? reads_ : writes_).errors.push_back(error);

@@ -8,10 +8,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "tests/kit/function.h"
 
 namespace rt::kit {
 
@@ -24,7 +25,7 @@ class ScriptedSocket {
   static constexpr std::size_t kEndless = SIZE_MAX / 2;
 
   /// `on_ready` hears whenever a call that said EAGAIN may now say something else.
-  ScriptedSocket(std::string name, int fd, std::function<void(Side)> on_ready);
+  ScriptedSocket(std::string name, int fd, Function<void(Side)> on_ready);
   ScriptedSocket(const ScriptedSocket&) = delete;
   ScriptedSocket& operator=(const ScriptedSocket&) = delete;
   ~ScriptedSocket();
@@ -39,14 +40,14 @@ class ScriptedSocket {
   /// reads give 0 and writes fail with EPIPE.
   void reset();
   /// Runs `action` at the end of every read that gives bytes.
-  void on_read(std::function<void()> action);
+  void on_read(Function<void()> action);
 
   /// Writes take this many more bytes in all, and then say EAGAIN.
   void set_room(std::size_t bytes);
   /// No one write takes more than this.
   void limit_writes(std::size_t bytes) { write_limit_ = bytes; }
   /// Runs `action` at the end of every write that takes bytes.
-  void on_write(std::function<void()> action);
+  void on_write(Function<void()> action);
 
   /// One more call fails, such as with EINTR, before any succeeds. An accept counts as a read.
   void fail_next(Side side, int error);
@@ -94,9 +95,9 @@ class ScriptedSocket {
 
   std::string name_;
   int fd_;
-  std::function<void(Side)> on_ready_;
-  std::function<void()> on_read_;
-  std::function<void()> on_write_;
+  Function<void(Side)> on_ready_;
+  Function<void()> on_read_;
+  Function<void()> on_write_;
   Direction reads_;
   Direction writes_;
   int fruitless_calls_ = 0;

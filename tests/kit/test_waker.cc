@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <deque>
-#include <functional>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -21,7 +20,7 @@ struct TestWaker::Account {
   Log log = Log::kEveryCall;
   int shares = 0;
   std::array<int, 4> calls{};
-  std::array<std::function<void()>, 4> actions{};
+  std::array<Function<void()>, 4> actions{};
   std::mutex mutex{};
 };
 
@@ -51,7 +50,7 @@ std::size_t index(Call call) { return static_cast<std::size_t>(call); }
 std::size_t action_index(Call call) { return index(call == Call::kWakeByRef ? Call::kWake : call); }
 
 /// Returns the action that is due.
-std::function<void()> enter(Call call, TestWaker::Account& account) {
+Function<void()> enter(Call call, TestWaker::Account& account) {
   constexpr std::array kVerbs{" is cloned", " is woken, which releases it",
                               " is woken by reference", " is dropped"};
   const bool wakes = call == Call::kWake || call == Call::kWakeByRef;
@@ -115,7 +114,7 @@ int TestWaker::shares() const {
   return account_->shares;
 }
 
-void TestWaker::on_next(Call call, std::function<void()> action) const {
+void TestWaker::on_next(Call call, Function<void()> action) const {
   const Opened opened(*account_);
   account_->actions[action_index(call)].swap(action);
 }

@@ -4,10 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <string>
 
 #include "step02_future/raw_waker.h"
+#include "tests/kit/function.h"
 
 namespace rt::kit {
 
@@ -36,7 +36,7 @@ class TestWaker {
 
   /// Runs `action` once, inside the next such call and on its thread, with no lock of ours held.
   /// Here kWake and kWakeByRef each stand for both.
-  void on_next(Call call, std::function<void()> action) const;
+  void on_next(Call call, Function<void()> action) const;
 
   struct Account;
 

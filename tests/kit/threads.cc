@@ -7,7 +7,6 @@
 #include <climits>
 #include <condition_variable>
 #include <ctime>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -69,7 +68,7 @@ std::vector<ThreadState> settled_threads() {
   }
 }
 
-using Hook = std::function<void(const trace::Event&)>;
+using Hook = Function<void(const trace::Event&)>;
 std::mutex hook_mutex;
 std::shared_ptr<Hook> current_hook;
 
@@ -138,7 +137,7 @@ struct Thread::State {
   std::thread thread;
 };
 
-Thread::Thread(std::string name, std::function<void()> body) : state_(std::make_unique<State>()) {
+Thread::Thread(std::string name, Function<void()> body) : state_(std::make_unique<State>()) {
   state_->name = std::move(name);
   state_->thread = std::thread([&state = *state_, body = std::move(body)] {
     state.note(false);

@@ -3,12 +3,12 @@
 #define TESTS_KIT_THREADS_H_
 
 #include <chrono>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "tests/kit/function.h"
 #include "tests/kit/mistakes.h"
 #include "trace/hook.h"
 
@@ -26,7 +26,7 @@ bool sleeps_with_a_timeout(std::optional<std::chrono::nanoseconds> left = {});
 class Thread {
  public:
   /// `name` is what the step log calls it: "the receiver".
-  Thread(std::string name, std::function<void()> body);
+  Thread(std::string name, Function<void()> body);
   ~Thread();
 
   /// Settles, then says whether the body has returned.
@@ -61,7 +61,7 @@ class Gate {
 /// and declared before any thread that emits. Events that the hook itself causes are not heard.
 class OnTrace {
  public:
-  explicit OnTrace(std::function<void(const trace::Event&)> hook);
+  explicit OnTrace(Function<void(const trace::Event&)> hook);
   OnTrace(const OnTrace&) = delete;
   OnTrace& operator=(const OnTrace&) = delete;
   ~OnTrace();

@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -18,6 +17,7 @@
 #include <utility>
 
 #include "step04_executor/driver.h"
+#include "tests/kit/function.h"
 #include "tests/kit/verdict.h"
 #include "tests/kit/virtual_clock.h"
 
@@ -30,7 +30,7 @@ namespace rt::kit {
 /// Times are those of `VirtualClock::elapsed`, and actions due together run in the order given.
 class VirtualDriver final : public Driver {
  public:
-  using Action = std::function<void()>;
+  using Action = Function<void()>;
 
   explicit VirtualDriver(VirtualClock& clock) : clock_(clock) {}
 

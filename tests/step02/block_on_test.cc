@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <exception>
-#include <functional>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
@@ -14,6 +13,7 @@
 #include "step02_future/noop_waker.h"
 #include "tests/kit/check.h"
 #include "tests/kit/explore.h"
+#include "tests/kit/function.h"
 #include "tests/kit/script.h"
 #include "tests/kit/threads.h"
 #include "tests/kit/tracked.h"
@@ -59,7 +59,7 @@ class Caller {
 struct Polled {
   using Output = int;
   Poll<int> poll(Context& cx) const { return body(cx); }
-  std::function<Poll<int>(Context&)> body;
+  kit::Function<Poll<int>(Context&)> body;
 };
 
 /// A future that is Ready after so many posts. Each wakes a clone of the latest waker, so two wakes

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -18,6 +17,7 @@
 #include "tests/kit/check.h"
 #include "tests/kit/explore.h"
 #include "tests/kit/explorer/backstage.h"
+#include "tests/kit/function.h"
 #include "tests/kit/script.h"
 #include "tests/kit/threads.h"
 #include "tests/kit/virtual_driver.h"
@@ -238,7 +238,7 @@ TEST(Executor, IsNotStarvedByATaskThatIsAlwaysReady) {
 /// An executor whose every park and poll is held to the contract.
 struct Judged {
   /// Starts a task that calls `again` at each poll, and wakes itself while that returns true.
-  void add(std::function<bool()> again) {
+  void add(kit::Function<bool()> again) {
     const int task = tasks++;
     judge->schedule(task, [&] {
       start(executor, Polled([this, task, again = std::move(again)](Context& cx) -> Poll<int> {

@@ -1,7 +1,6 @@
 #include "step04_executor/join_handle.h"
 
 #include <exception>
-#include <functional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -11,6 +10,7 @@
 #include "step04_executor/executor.h"
 #include "tests/kit/check.h"
 #include "tests/kit/explore.h"
+#include "tests/kit/function.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
 #include "tests/kit/threads.h"
@@ -56,7 +56,7 @@ struct Scene {
 };
 
 template <class Exception>
-bool throws(const std::function<void()>& call) {
+bool throws(const kit::Function<void()>& call) {
   try {
     call();
   } catch (const Exception&) {

@@ -2,13 +2,13 @@
 #ifndef TESTS_STEP04_MANUAL_TIMERS_H_
 #define TESTS_STEP04_MANUAL_TIMERS_H_
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "step04_executor/current.h"
 #include "step04_executor/timers.h"
+#include "tests/kit/function.h"
 #include "tests/kit/verdict.h"
 #include "tests/kit/virtual_clock.h"
 
@@ -47,7 +47,7 @@ struct ManualTimers {
     }
 
     const Clock& inner;
-    std::function<void()> after_read;
+    kit::Function<void()> after_read;
   };
 
   /// Moves the clock, firing nothing, just after it has been read `reads` more times.

@@ -2,11 +2,11 @@
 #ifndef TESTS_STEP04_POLLED_H_
 #define TESTS_STEP04_POLLED_H_
 
-#include <functional>
 #include <memory>
 #include <utility>
 
 #include "step02_future/future.h"
+#include "tests/kit/function.h"
 #include "tests/kit/script.h"
 
 namespace rt::step04 {
@@ -16,11 +16,11 @@ class Polled {
  public:
   using Output = int;
 
-  explicit Polled(std::function<Poll<int>(Context&)> body) : body_(std::move(body)) {}
+  explicit Polled(kit::Function<Poll<int>(Context&)> body) : body_(std::move(body)) {}
   Poll<int> poll(Context& cx) { return body_(cx); }
 
  private:
-  std::function<Poll<int>(Context&)> body_;
+  kit::Function<Poll<int>(Context&)> body_;
 };
 
 inline Polled scripted(const kit::Script<int>& script) {
@@ -29,7 +29,7 @@ inline Polled scripted(const kit::Script<int>& script) {
 }
 
 /// Calls `again` at each poll. While that returns true, it wakes itself and is Pending.
-inline Polled busy(std::function<bool()> again) {
+inline Polled busy(kit::Function<bool()> again) {
   return Polled([again = std::move(again)](Context& cx) -> Poll<int> {
     if (!again()) return Ready{0};
     cx.waker().wake_by_ref();
@@ -38,7 +38,7 @@ inline Polled busy(std::function<bool()> again) {
 }
 
 /// Calls `action` at its first poll, and is Ready.
-inline Polled once(std::function<void()> action) {
+inline Polled once(kit::Function<void()> action) {
   return busy([action = std::move(action)] {
     action();
     return false;

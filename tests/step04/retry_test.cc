@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <exception>
 #include <expected>
-#include <functional>
 #include <limits>
 #include <memory>
 #include <stdexcept>
@@ -17,6 +16,7 @@
 #include "step02_future/ready.h"
 #include "tests/kit/check.h"
 #include "tests/kit/coroutine_traps.h"
+#include "tests/kit/function.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
 #include "tests/kit/tracked.h"
@@ -106,7 +106,7 @@ struct Scene {
   kit::Tracker tracker;
   ManualTimers manual;
   std::vector<Script> scripts;
-  std::function<void()> in_attempt;
+  kit::Function<void()> in_attempt;
   Duration pause;
   kit::Probe<Async<Reply>> probe;
 };

@@ -1,13 +1,13 @@
 #include "step04_executor/round_robin.h"
 
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
 #include "tests/kit/check.h"
+#include "tests/kit/function.h"
 #include "tests/kit/script.h"
 #include "tests/step04/mistakes.h"
 #include "tests/step04/polled.h"
@@ -175,7 +175,7 @@ TEST(RoundRobin, RunsTasksThatAreSpawnedDuringAPoll) {
 TEST(RoundRobin, RunsAChainOfTasksThatEachSpawnTheNext) {
   int left = 4200;
   RoundRobinExecutor executor;
-  const std::function<void()> link = [&] {
+  const kit::Function<void()> link = [&] {
     if (--left > 0) executor.spawn(once(link));
   };
   executor.spawn(once(link));
@@ -219,7 +219,7 @@ TEST(RoundRobin, CancelsWhatIsLeftWhenItIsDestroyed) {
 }
 
 /// Spawns a task that never finishes, and calls `cancelled` when that is abandoned.
-void spawn_endless(RoundRobinExecutor& executor, std::function<void()> cancelled) {
+void spawn_endless(RoundRobinExecutor& executor, kit::Function<void()> cancelled) {
   executor.spawn_detached(busy([] { return true; }),
                           [cancelled = std::move(cancelled)](const Outcome<int>&) { cancelled(); });
 }
@@ -238,7 +238,7 @@ TEST(RoundRobin, CancelsAnyNumberOfTasks) {
 TEST(RoundRobin, CancelsWhatACancelledTaskSpawns) {
   constexpr int kGenerations = 20;
   int cancelled = 0;
-  std::function<void()> spawn_heir;
+  kit::Function<void()> spawn_heir;
   {
     RoundRobinExecutor executor;
     spawn_heir = [&] {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,6 +18,7 @@
 #include "tests/kit/virtual_clock.h"
 
 #ifdef RT_COUNT_WORK
+#include "tests/kit/function.h"
 #include "tests/kit/work.h"
 #endif
 
@@ -274,7 +274,7 @@ class Workload {
  private:
   void set(TimerKey key) { queue_.set(key, noop_waker()); }
 
-  void set_and_remove(const std::function<TimerKey(int)>& key) {
+  void set_and_remove(const kit::Function<TimerKey(int)>& key) {
     repeat("set() of a new timer", [&](int i) { set(key(i)); });
     repeat("set() of a timer that is there", [&](int i) { set(key(i)); });
     repeat("removing a timer that isn't there",
@@ -294,7 +294,7 @@ class Workload {
     }
   }
 
-  void repeat(const std::string& what, const std::function<void(int)>& call) {
+  void repeat(const std::string& what, const kit::Function<void(int)>& call) {
     if (!too_dear_.empty()) return;
     kit::step(what + " among " + std::to_string(size_) + " timers");
     const std::uint64_t start = kit::work_done();

@@ -3,7 +3,6 @@
 #define TESTS_STEP04_TURN_JUDGE_H_
 
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +10,7 @@
 #include "step04_executor/current.h"
 #include "step04_executor/driver.h"
 #include "step04_executor/timers.h"
+#include "tests/kit/function.h"
 #include "tests/kit/verdict.h"
 #include "tests/kit/virtual_clock.h"
 #include "tests/step04/mistakes.h"
@@ -62,7 +62,7 @@ class TurnJudge final : public Driver {
 
   void unpark() override {}
 
-  std::function<void()> in_park;
+  kit::Function<void()> in_park;
 
  private:
   static constexpr kit::Mistake kWrongPark{

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
-#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -13,6 +12,7 @@
 #include "step04_executor/timeout.h"
 #include "tests/kit/check.h"
 #include "tests/kit/coroutine_traps.h"
+#include "tests/kit/function.h"
 #include "tests/kit/probe.h"
 #include "tests/step05/acceptor_adapter.h"
 #include "tests/step05/virtual_world.h"
@@ -42,13 +42,13 @@ constexpr kit::Mistake kStarvation{
     "awaits doesn't."};
 
 struct FakeWorker final : AnyWorker {
-  FakeWorker(const ServerConfig& config, std::function<void(int fd)> on_take)
+  FakeWorker(const ServerConfig& config, kit::Function<void(int fd)> on_take)
       : AnyWorker("", config), on_take(std::move(on_take)) {}
   void take(Connection connection) override { on_take(connection.stream.fd()); }
   void finish() override {}
   std::uint64_t polls() const override { return 0; }
 
-  std::function<void(int fd)> on_take;
+  kit::Function<void(int fd)> on_take;
 };
 
 struct Table : kit::VirtualWorld {
@@ -115,7 +115,7 @@ struct Table : kit::VirtualWorld {
   std::vector<int> clients;
   std::vector<Duration> deals;
   std::vector<Duration> warnings;
-  std::function<void()> after_take = [] {};
+  kit::Function<void()> after_take = [] {};
 };
 
 TEST(Acceptor, AcceptsTwentyClientsAtOneEvent) {

@@ -3,12 +3,12 @@
 #define TESTS_STEP05_VIRTUAL_WORLD_H_
 
 #include <chrono>
-#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
 
 #include "step04_executor/executor.h"
+#include "tests/kit/function.h"
 #include "tests/kit/scripted_network.h"
 #include "tests/kit/virtual_driver.h"
 
@@ -16,7 +16,7 @@ namespace rt::kit {
 
 struct VirtualWorld {
   Duration now() const { return clock.elapsed(); }
-  void at(Duration time, std::function<void()> action) const {
+  void at(Duration time, kit::Function<void()> action) const {
     driver->at(time, std::move(action));
   }
 

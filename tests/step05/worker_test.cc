@@ -1,7 +1,6 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <stdexcept>
@@ -11,6 +10,7 @@
 
 #include "tests/kit/check.h"
 #include "tests/kit/explore.h"
+#include "tests/kit/function.h"
 #include "tests/kit/threads.h"
 #include "tests/step05/socket_pair.h"
 #include "tests/step05/worker_adapter.h"
@@ -53,7 +53,7 @@ constexpr std::string_view kSleeping = "One is sleeping\n";
 constexpr std::string_view kFirstServed = "One Received connection: 127.0.0.1:1\nOne is sleeping\n";
 
 /// Calls `first`, and then sends back one byte. It throws at a '!', or if the client has left.
-inline Async<> echo(TcpStream stream, std::function<void()> first) {
+inline Async<> echo(TcpStream stream, kit::Function<void()> first) {
   first();
   std::array<char, 1> byte{};
   auto read = poll_fn([&](Context& cx) { return stream.poll_read(cx, byte); });
@@ -138,7 +138,7 @@ struct Bench {
   }
 
   /// Spawns a task that is no handler. It calls `first`, and ends when `client` has its answer.
-  void spawn(Client& client, std::function<void()> first = [] {}) {
+  void spawn(Client& client, kit::Function<void()> first = [] {}) {
     kit::step("spawns another task on the worker's executor");
     started.executor->spawn_detached(echo(client.connection().stream, std::move(first)),
                                      [](const Outcome<Unit>& /*outcome*/) {});
@@ -156,7 +156,7 @@ struct Bench {
   }
 
   bool unable = false;             // The handler throws before it has a coroutine.
-  std::function<void()> on_begin;  // Each handler calls it.
+  kit::Function<void()> on_begin;  // Each handler calls it.
   std::mutex mutex;
   std::string lines;
   ServerConfig config;

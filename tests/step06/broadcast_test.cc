@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -14,6 +13,7 @@
 #include "tests/kit/check.h"
 #include "tests/kit/explore.h"
 #include "tests/kit/explorer/backstage.h"
+#include "tests/kit/function.h"
 #include "tests/kit/probe.h"
 #include "tests/step06/channel_task.h"
 
@@ -51,8 +51,8 @@ struct Item {
     if (number != 0 && on_next_destroy) std::exchange(on_next_destroy, nullptr)();
   }
 
-  static inline std::function<void()> on_next_copy;
-  static inline std::function<void()> on_next_destroy;
+  static inline kit::Function<void()> on_next_copy;
+  static inline kit::Function<void()> on_next_destroy;
   int number = 0;
   std::shared_ptr<void> cargo;  // Destroyed with the item's last copy.
 };
@@ -159,7 +159,7 @@ struct Reader : kit::Poller {
 };
 
 template <class Error>
-bool throws(const std::function<void()>& action) {
+bool throws(const kit::Function<void()>& action) {
   try {
     action();
   } catch (const Error&) {

@@ -2,10 +2,9 @@
 #ifndef TESTS_STEP06_CHANNEL_TASK_H_
 #define TESTS_STEP06_CHANNEL_TASK_H_
 
-#include <functional>
-
 #include "step02_future/future.h"
 #include "tests/kit/check.h"
+#include "tests/kit/function.h"
 
 namespace rt::step06 {
 
@@ -14,7 +13,7 @@ namespace rt::step06 {
 class ChannelTask {
  public:
   /// Its waker calls this whenever it is cloned, woken or dropped.
-  std::function<void()> use_channel;
+  kit::Function<void()> use_channel;
 
   /// Whether it has been woken since its latest poll began.
   bool woken() const { return woken_; }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -16,6 +15,7 @@
 #include "tests/kit/check.h"
 #include "tests/kit/explore.h"
 #include "tests/kit/explorer/backstage.h"
+#include "tests/kit/function.h"
 #include "tests/kit/probe.h"
 #include "tests/step06/channel_task.h"
 
@@ -134,7 +134,7 @@ struct Scene {
 };
 
 template <class Error>
-bool throws(const std::function<void()>& action) {
+bool throws(const kit::Function<void()>& action) {
   try {
     action();
   } catch (const Error&) {

@@ -2,7 +2,6 @@
 #ifndef TESTS_STEP06_QUEUED_TASK_H_
 #define TESTS_STEP06_QUEUED_TASK_H_
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +11,7 @@
 
 #include "step02_future/future.h"
 #include "tests/kit/check.h"
+#include "tests/kit/function.h"
 #include "tests/kit/probe.h"
 
 namespace rt::step06 {
@@ -77,7 +77,7 @@ class QueuedTask : public kit::Poller {
   }
 
   /// Polls twice with one waker, and runs `action` inside the second poll's clone or drop of it.
-  void poll_twice(kit::Call call, std::function<void()> action) {
+  void poll_twice(kit::Call call, kit::Function<void()> action) {
     kit::step("the check polls " + name() + " twice with one waker");
     const kit::TestWaker account("that waker");
     const Waker waker = Waker::from_raw(account.raw());

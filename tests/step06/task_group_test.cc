@@ -1,7 +1,6 @@
 #include <chrono>
 #include <exception>
 #include <expected>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,6 +14,7 @@
 #include "step04_executor/timeout.h"
 #include "step06_coordination/budget.h"
 #include "tests/kit/check.h"
+#include "tests/kit/function.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/script.h"
 #include "tests/kit/tracked.h"
@@ -104,7 +104,7 @@ Async<int> fan_out() {
 }
 
 /// A child that calls `action` at its first poll, and ends as that says.
-Async<Ending> act(std::function<Ending()> action) { co_return action(); }
+Async<Ending> act(kit::Function<Ending()> action) { co_return action(); }
 
 Async<Ending> spawn_then_await(Group& group, Script spawned, Script awaited) {
   kit::step("a child adds another");

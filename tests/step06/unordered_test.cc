@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -17,6 +16,7 @@
 #include "step06_coordination/budget.h"
 #include "tests/kit/check.h"
 #include "tests/kit/explore.h"
+#include "tests/kit/function.h"
 #include "tests/kit/long_run.h"
 #include "tests/kit/probe.h"
 
@@ -88,7 +88,7 @@ struct Job {
   Numbers& destroyed;
   std::atomic<bool> done = false;
   std::optional<Waker> waker;             // It outlives the child.
-  std::function<void(Context&)> on_poll;  // Runs once the child has looked at `done`.
+  kit::Function<void(Context&)> on_poll;  // Runs once the child has looked at `done`.
 };
 
 /// A set that is Pending, whose children are numbered from 1 and have had their first poll.

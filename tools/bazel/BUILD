@@ -19,6 +19,11 @@ config_setting(
     define_values = {"sanitizer": "tsan"},
 )
 
+config_setting(
+    name = "gcc",
+    flag_values = {"@bazel_tools//tools/cpp:compiler": "gcc"},
+)
+
 precompiled_header(
     name = "precompiled_asan",
     sanitizer = "asan",

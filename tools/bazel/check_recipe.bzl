@@ -14,6 +14,9 @@ SANITIZERS = {
     "tsan": ["-fsanitize=thread"],
 }
 
+# ASan makes the same tests, but in calls, which compile faster. Only g++ knows this flag.
+GCC_FLAGS = ["--param=asan-instrumentation-with-call-threshold=0"]
+
 def extra_flags(exercise, sanitizer):
     """What only a few checks need, and the others should not wait for.
 

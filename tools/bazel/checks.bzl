@@ -28,7 +28,7 @@ def _check_test_impl(ctx):
     return DefaultInfo(executable = script, runfiles = runfiles)
 
 _check_test = rule(
-    doc = "Runs GoogleTest programs in turn, and stops at the first that fails.",
+    doc = "Runs GoogleTest programs, and reports as far as the first that fails.",
     implementation = _check_test_impl,
     attrs = {
         "only_from": attr.label(doc = "Runs only this file's test suites.", allow_single_file = True),

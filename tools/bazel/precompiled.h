@@ -3,6 +3,18 @@
 #ifndef TOOLS_BAZEL_PRECOMPILED_H_
 #define TOOLS_BAZEL_PRECOMPILED_H_
 
+// The templates that a header's inline functions use are instantiated again in every compile,
+// precompiled or not. So GoogleTest comes without the dear parts that no check needs.
+#define GOOGLETEST_INCLUDE_GTEST_GTEST_DEATH_TEST_H_
+#define GOOGLETEST_INCLUDE_GTEST_GTEST_MATCHERS_H_
+#define GOOGLETEST_INCLUDE_GTEST_GTEST_PARAM_TEST_H_
+namespace testing::internal {
+class DefaultDeathTestFactory;
+class ParameterizedTestSuiteRegistry;
+template <class TestClass>
+class ParameterizedTestFactory;
+}  // namespace testing::internal
+
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -16,7 +28,6 @@
 #include <exception>
 #include <expected>
 #include <functional>
-#include <future>
 #include <latch>
 #include <map>
 #include <memory>

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a check's programs in turn, and stops at the first that fails. Bazel and
+# Runs a check's programs, and reports on them in turn, as far as the first that fails. Bazel and
 # tools/exercises/verify both judge by this.
 #
 # Usage: run_check.sh NAME ONLY_FROM PROGRAM... -- ARGUMENT...
@@ -29,10 +29,9 @@ export TSAN_OPTIONS=halt_on_error=1:${TSAN_OPTIONS:-}
 
 # GoogleTest's report of one program becomes test.xml only when all have passed.
 scratch=$(mktemp -d -p "${TEST_TMPDIR:-}")
-trap 'rm -rf "$scratch"' EXIT
-log=$scratch/log receipt=$scratch/receipt
+trap 'kill $(jobs -pr) 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
+log=$scratch/log
 test_xml=${XML_OUTPUT_FILE:-/dev/null}
-export XML_OUTPUT_FILE=$scratch/test.xml
 
 fail() {
   if (($# > 0)); then printf '\nFAILED %s: %s\n  %s\n' "$name" "$1" "$2" | tee -a "$log"; fi
@@ -57,15 +56,35 @@ END
 chosen=${TESTBRIDGE_TEST_ONLY:-}${GTEST_FILTER:-}
 if [[ $* == *--gtest_* || $* == *--schedule* ]]; then chosen=yes; fi
 
+# Becomes the program whose number is $1.
+become() {
+  export RT_CHECK_RECEIPT=$scratch/$1.receipt XML_OUTPUT_FILE=$scratch/$1.xml
+  : >"$RT_CHECK_RECEIPT"
+  exec "${launcher[@]}" "${programs[$1]}" "${@:2}" 2>&1
+}
+
+# The later programs run beside the first, unless there are arguments, which may name a file to write.
+ahead=()
+for ((number = 1; $# == 0 && number < ${#programs[@]}; ++number)); do
+  TEST_PREMATURE_EXIT_FILE='' become "$number" >"$scratch/$number.log" &
+  ahead[number]=$!
+done
+
 if [[ -s ${programs[0]}.remarks ]]; then tee "$log" <"${programs[0]}.remarks"; fi
-for program in "${programs[@]}"; do
-  : >"$receipt"
-  RT_CHECK_RECEIPT=$receipt "${launcher[@]}" "$program" "$@" 2>&1 | tee -a "$log" || fail
+for number in "${!programs[@]}"; do
+  program=${programs[number]} status=0
+  if [[ -n ${ahead[number]:-} ]]; then
+    wait "${ahead[number]}" || status=$?
+    tee -a "$log" <"$scratch/$number.log"
+  else
+    become "$number" "$@" | tee -a "$log" || status=$?
+  fi
+  ((status == 0)) || fail
 
   # A status of 0 is no proof: anything can call exit. See leave_receipt in tests/kit/main.cc.
-  read -r passed total <"$receipt" ||
+  read -r passed total <"$scratch/$number.receipt" ||
     fail "an early exit" "The program ended with status 0 before its tests had run to the end."
   [[ -n $chosen || $passed == "$total" ]] ||
     fail "tests that did not run" "Only $passed of $total ran to the end. Your file must not skip or filter them."
 done
-if [[ -e $XML_OUTPUT_FILE ]]; then cat "$XML_OUTPUT_FILE" >"$test_xml"; fi
+if [[ -e $scratch/$number.xml ]]; then cat "$scratch/$number.xml" >"$test_xml"; fi

@@ -1,7 +1,7 @@
 """Programs compiled as a learner's check is: under a sanitizer, and with little wait."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
-load(":check_recipe.bzl", "CHECK_FLAGS", "SANITIZERS")
+load(":check_recipe.bzl", "CHECK_FLAGS", "GCC_FLAGS", "SANITIZERS")
 load(":learner_program.bzl", "learner_program")
 
 def _flags(sanitizer):
@@ -10,6 +10,12 @@ def _flags(sanitizer):
         "//tools/bazel:config_asan": [],
         "//tools/bazel:config_tsan": [],
         "//conditions:default": SANITIZERS[sanitizer],
+    })
+
+def _check_flags(sanitizer):
+    return CHECK_FLAGS + _flags(sanitizer) + select({
+        "//tools/bazel:gcc": GCC_FLAGS,
+        "//conditions:default": [],
     })
 
 def _force(header):
@@ -44,7 +50,7 @@ def precompiled_header(name, sanitizer):
     cc_library(
         name = name + "_object",
         srcs = ["precompiled.cc", "precompiled.h"],
-        copts = CHECK_FLAGS + _flags(sanitizer) + ["-xc++-header"],
+        copts = _check_flags(sanitizer) + ["-xc++-header"],
         deps = ["@googletest//:gtest"],
         **common
     )
@@ -67,7 +73,7 @@ def check_program(name, sanitizer, deps, forced_header, copts, **more):
     learner_program(
         name = name,
         testonly = True,
-        copts = CHECK_FLAGS + _flags(sanitizer) + copts + forced,
+        copts = _check_flags(sanitizer) + copts + forced,
         forced_header = forced_header,
         linkopts = _flags(sanitizer),
         tags = ["manual"],
@@ -81,7 +87,7 @@ def check_tests(name, sanitizer, srcs, deps):
         name = name,
         testonly = True,
         srcs = srcs,
-        copts = CHECK_FLAGS + _flags(sanitizer) + _force("tools/bazel/precompiled_%s.h" % sanitizer),
+        copts = _check_flags(sanitizer) + _force("tools/bazel/precompiled_%s.h" % sanitizer),
         linkstatic = True,
         tags = ["manual"],
         deps = deps + ["//tools/bazel:precompiled_" + sanitizer],

@@ -2,6 +2,9 @@
 
 Works in a scratch clone, with each exercise solved by its reference. Fails if the median over the
 exercises takes over 1.4 times the empty file's time, or the slowest over 2.5 times.
+
+What no edit changes is built beforehand, as it is when a learner first runs a starter: the kit, the
+precompiled headers, tools/explain, and the tests of each check that has an adapter.
 """
 
 import argparse
@@ -9,7 +12,7 @@ import statistics
 import time
 import uuid
 
-from tools.exercises.course import ROOT, CourseError, load_exercises, read, select
+from tools.exercises.course import ROOT, CourseError, Exercise, load_exercises, read, select
 from tools.exercises.scratch import Clone, scratch_clone
 
 MAX_MEDIAN = 1.4
@@ -32,6 +35,18 @@ def seconds_after_edit(clone: Clone, file: str, text: str, command: list[str]) -
     return time.monotonic() - start
 
 
+def built_once(exercises: list[Exercise]) -> list[str]:
+    """Targets that between them build all that no edit changes."""
+    targets = [f"//tools/bazel:precompiled_{kind}" for kind in ("asan", "tsan")]
+    targets += [f"//tests/{e.step}:support" for e in exercises]
+    for exercise in exercises:
+        if (ROOT / exercise.adapter).exists():
+            kinds = ("asan", "tsan") if exercise.threaded else ("asan",)
+            targets += [f"//tests/{exercise.step}:{exercise.twin}_tests_{kind}" for kind in kinds]
+    # Only a check asks for tools/explain in the configuration that checks use.
+    return [*targets, f"//tests/{exercises[0].step}:{exercises[0].name}"]
+
+
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="tools/exercises/latency", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="step03 or step03/map")
@@ -44,10 +59,7 @@ def main(arguments: list[str]) -> int:
         with scratch_clone() as clone:
             clone.write("empty/BUILD", _EMPTY_BUILD)
             clone.write("empty/empty.cc", _EMPTY_TEST)
-            # What is built once and for all is no part of an edit's time.
-            shared = [f"//tests/{e.step}:support" for e in chosen]
-            shared += [f"//tools/bazel:precompiled_{kind}" for kind in ("asan", "tsan")]
-            clone.bazel("build", "//empty", *shared)
+            clone.bazel("build", "//empty", *built_once(chosen))
             for number, exercise in enumerate(chosen):
                 if number % 4 == 0:  # Taken in turn, so that both meet the same load.
                     run = ["run", "//empty"]
