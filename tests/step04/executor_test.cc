@@ -1,5 +1,3 @@
-#include "step04_executor/executor.h"
-
 #include <array>
 #include <chrono>
 #include <condition_variable>
@@ -7,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -21,6 +20,7 @@
 #include "tests/kit/script.h"
 #include "tests/kit/threads.h"
 #include "tests/kit/virtual_driver.h"
+#include "tests/step04/executor_adapter.h"
 #include "tests/step04/mistakes.h"
 #include "tests/step04/nap.h"
 #include "tests/step04/polled.h"
@@ -44,7 +44,7 @@ void report(const Outcome<int>& outcome) {
 
 /// Spawns with no handle, which would only add to the compile time.
 void start(Executor& executor, Polled future) {
-  executor.spawn_detached(std::move(future), report);
+  executor.spawner().spawn_detached(std::move(future), report);
 }
 
 /// An executor in virtual time.
@@ -187,7 +187,7 @@ TEST(Executor, IsUnparkedAgainAndAgainWhileATimerIsSet) {
   for (Duration time = 1s; time <= kSpawns * 1s; time += 1s) {
     scene.driver->from_outside_at(time, [&, time] {
       kit::step("it spawns a task, from inside another executor");
-      const Current<Spawner> elsewhere(other);
+      const Current<Spawner> elsewhere(other.spawner());
       const Current<Driver> its_driver(others_driver);
       const Current<Timers> its_timers(others_timers);
       start(scene.executor, once([&, time] {
@@ -417,7 +417,7 @@ struct Waiting {
       using Spawner::schedule;
     };
     kit::step(std::string("schedules task ") + name);
-    (executor.*&Door::schedule)(std::move(tasks.at(name - 'A')));
+    (executor.spawner().*&Door::schedule)(std::move(tasks.at(name - 'A')));
   }
 
   /// Runs the executor against a thread for each string, which schedules the tasks in it.
