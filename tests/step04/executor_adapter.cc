@@ -1,3 +1,4 @@
+#define RT_IN_ADAPTER
 #include "tests/step04/executor_adapter.h"
 
 #include <memory>

@@ -8,6 +8,7 @@
 #include "step04_executor/driver.h"
 #include "step04_executor/spawner.h"
 #include "tests/kit/check.h"  // Tells the kit which exercise this is.
+#include "tests/step04/compiled_once.h"
 #include "tests/step04/polled.h"
 
 namespace rt {

@@ -6,6 +6,7 @@
 
 #include "step04_executor/spawner.h"
 #include "tests/kit/check.h"  // Tells the kit which exercise this is.
+#include "tests/step04/compiled_once.h"
 
 namespace rt::answer {
 

@@ -109,7 +109,12 @@ class Builder:
 
     def _flags(self, sanitizer: str) -> list[str]:
         sanitize = self._recipe["SANITIZERS"][sanitizer]
-        flags = [*_COMMON_FLAGS, *self._recipe["CHECK_FLAGS"], *self._recipe["GCC_FLAGS"], *sanitize]
+        flags = [
+            *_COMMON_FLAGS,
+            *self._recipe["CHECK_FLAGS"],
+            *self._recipe["GCC_FLAGS"],
+            *sanitize,
+        ]
         header = {"precompiled.h": read(self._root / "tools/bazel/precompiled.h")}
         compiled = self._make([*flags, "-x", "c++-header", "precompiled.h"], header, ".gch")
         return [*flags, "-Winvalid-pch", "-include", str(compiled.with_suffix(""))]
