@@ -109,7 +109,10 @@ struct Bench {
 
   void start() {
     started = answer::start_worker(config, [this](TcpStream stream, const ServerConfig& given) {
-      if (unable) throw std::range_error("no coroutine could be made");
+      if (unable) {
+        unable = false;
+        throw std::range_error("no coroutine could be made");
+      }
       return echo(std::move(stream), [this, &given] {
         kit::expect(given.log != nullptr, kit::kWrongResult, "The handler didn't get `config_`.");
         kit::expect(Current<Spawner>::find() == started.executor, kWrongThread,
@@ -155,7 +158,7 @@ struct Bench {
     kit::expect_equal(new_lines(), std::string(wanted), "what was just logged", mistake);
   }
 
-  bool unable = false;             // The handler throws before it has a coroutine.
+  bool unable = false;             // The next handler throws before it has a coroutine.
   kit::Function<void()> on_begin;  // Each handler calls it.
   std::mutex mutex;
   std::string lines;
@@ -267,7 +270,6 @@ TEST(Worker, DoesNotCountAConnectionThatGotNoTask) {
       kit::step("the call of `handler_` throws, which the acceptor would log");
     }
     kit::settle();
-    bench.unable = false;
     bench.new_lines();
     Client next(1);
     bench.take(next);
