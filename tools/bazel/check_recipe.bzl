@@ -14,8 +14,13 @@ SANITIZERS = {
     "tsan": ["-fsanitize=thread"],
 }
 
-# ASan makes the same tests, but in calls, which compile faster. Only g++ knows this flag.
-GCC_FLAGS = ["--param=asan-instrumentation-with-call-threshold=0"]
+GCC_FLAGS = [
+    # ASan makes the same tests, but in calls, which compile faster.
+    "--param=asan-instrumentation-with-call-threshold=0",
+    # Leaves gaps between functions. Where they touch, and an adapter shares some with its tests,
+    # the sanitizers find no line numbers in what GNU's linkers make.
+    "-falign-functions=256",
+]
 
 def extra_flags(exercise, sanitizer):
     """What only a few checks need, and the others should not wait for.
