@@ -49,7 +49,8 @@ class [[nodiscard]] Poll {
   }
 
  private:
-  std::optional<T> value_;
+  // A whole word at least: a processor is slow to read as one what it has just written in pieces.
+  alignas(int) alignas(T) std::optional<T> value_;
 };
 
 }  // namespace rt

@@ -281,7 +281,7 @@ class TaskSet : public std::enable_shared_from_this<TaskSet> {
     return tasks_.empty();
   }
 
-  /// Whether this thread is in the `run` of one of its tasks.
+  /// Whether this thread is one that runs its tasks, and so keeps it open.
   bool is_running_here() const { return Current<TaskSet>::find() == this; }
 
   std::atomic<std::uint64_t> polls = 0;

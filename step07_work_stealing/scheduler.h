@@ -12,8 +12,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "step02_future/in_task.h"
@@ -54,6 +56,7 @@ class Scheduler {
   void work(std::size_t index, TaskSet& set) {
     Worker& me = workers_[index];
     const Current<Worker> current(me);
+    const Current<TaskSet> running(set);  // So its wakes take no lock between polls either.
     while (!stopping_) {
       const TaskRef task = TaskRef::adopt(next(me));
       if (!task) return;
@@ -119,7 +122,7 @@ class Scheduler {
     std::size_t index;
     LifoSlot<Task> slot;
     std::uint64_t ticks = 0;
-    Instant loot_should_last;
+    std::optional<Instant> loot_should_last;
     bool at_lookout = false;  // It calls for help afterwards, once for all that it wakes there.
     std::atomic<std::uint64_t> polls = 0;
     RunQueue<Task> queue;
@@ -163,8 +166,9 @@ class Scheduler {
 
   /// To rob a worker of each tiny task as it comes costs both more than the task does.
   /// The thief counts as searching meanwhile, so nobody pays for rousing it.
-  static void nap_after_poor_loot(const Worker& me) {
-    if (std::chrono::steady_clock::now() >= me.loot_should_last) return;
+  static void nap_after_poor_loot(Worker& me) {
+    const std::optional<Instant> until = std::exchange(me.loot_should_last, std::nullopt);
+    if (!until || std::chrono::steady_clock::now() >= *until) return;
     const trace::Parked parked(&me, "nap");
     std::this_thread::sleep_for(kNap);
   }

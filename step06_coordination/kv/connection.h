@@ -20,6 +20,7 @@
 #include "step06_coordination/kv/commands.h"
 #include "step06_coordination/kv/mailbox.h"
 #include "step06_coordination/kv/parser.h"
+#include "step06_coordination/kv/scout.h"
 #include "step06_coordination/kv/shared.h"
 #include "step06_coordination/kv/watch.h"
 #include "step06_coordination/select.h"
@@ -88,6 +89,7 @@ class Connection {
 
   Next run_commands(Date now) {
     for (int count = 0; count < kBatchCommands; ++count) {
+      if (count % kScoutedCommands == 0) scout(reader_.buffered(), shared_.store);
       const Parser::Found found = parser_.parse(reader_.buffered());
       if (found == Parser::Found::kTooLittle) return Next::kWait;
       if (found == Parser::Found::kError) {

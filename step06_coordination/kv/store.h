@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 #include <set>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -46,6 +47,9 @@ class Store {
     }
     return false;
   }
+
+  /// Only for speed: these keys may soon be asked for.
+  void prefetch(std::span<const std::string_view> keys) const { table_.prefetch(keys); }
 
   bool has_expiries() const { return !expiries_.empty(); }
 

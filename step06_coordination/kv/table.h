@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -40,6 +41,20 @@ class Table {
       if (wrap(at - slots_[at].hash) < wrap(at - hole)) continue;  // It starts after the hole.
       slots_[hole] = std::move(slots_[at]);
       hole = at;
+    }
+  }
+
+  /// Starts both trips to memory for each of these keys, and changes nothing.
+  void prefetch(std::span<const std::string_view> keys) const {
+    for (const std::string_view key : keys) __builtin_prefetch(&slots_[wrap(hash_of(key))]);
+    for (const std::string_view key : keys) {
+      const std::size_t hash = hash_of(key);
+      std::size_t at = wrap(hash);
+      while (slots_[at].entry && slots_[at].hash != hash) at = wrap(at + 1);
+      const auto* const entry = reinterpret_cast<const char*>(slots_[at].entry.get());
+      if (entry == nullptr) continue;
+      __builtin_prefetch(entry);
+      __builtin_prefetch(entry + sizeof(Entry) + key.size());
     }
   }
 
