@@ -41,14 +41,16 @@ class Live {
   /// Returns `poll(value)`. If that is Ready or throws, destroys the value.
   template <class Fn>
   auto until_ready(Fn poll) {
-    try {
-      auto result = poll(get());
-      if (result.is_ready()) reset();
-      return result;
-    } catch (...) {
-      reset();
-      throw;
-    }
+    // Not a `try`: inside one, g++ would copy the result on its way out.
+    struct Ending {
+      Live* live;
+      ~Ending() {
+        if (live != nullptr) live->reset();
+      }
+    } ending{this};
+    auto result = poll(get());
+    if (result.is_pending()) ending.live = nullptr;
+    return result;
   }
 
  private:

@@ -29,6 +29,12 @@ struct Ready {
 template <class T>
 Ready(T) -> Ready<T>;
 
+/// What has this member is built where its caller wants it. Otherwise g++ writes a small
+/// result in pieces and reads it back whole, and the processor stalls at every poll.
+struct BuiltInPlace {
+  constexpr ~BuiltInPlace() {}  // NOLINT(modernize-use-equals-default): that would be trivial.
+};
+
 /// What one poll gives. Make one by returning `Ready{value}` or `Pending{}`.
 template <class T>
 class [[nodiscard]] Poll {
@@ -49,8 +55,8 @@ class [[nodiscard]] Poll {
   }
 
  private:
-  // A whole word at least: a processor is slow to read as one what it has just written in pieces.
-  alignas(int) alignas(T) std::optional<T> value_;
+  std::optional<T> value_;
+  [[no_unique_address]] BuiltInPlace only_for_speed_;
 };
 
 }  // namespace rt

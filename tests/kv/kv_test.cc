@@ -98,6 +98,19 @@ TEST(Store, AgreesWithAMapThroughGrowthAndErasure) {
   EXPECT_EQ(store.size(), 0);
 }
 
+TEST(Store, IsUnchangedByScoutingAnyInput) {
+  Store store;
+  store.set("key", "value", std::nullopt);
+  std::string input;
+  for (int i = 0; i < 20; ++i) input += "*3\r\n$3\r\nDEL\r\n$3\r\nkey\r\n$3\r\n\r*\r\r\n";
+  for (std::size_t size = 0; size <= input.size(); ++size) {
+    const std::vector<char> exact(input.data(), input.data() + size);  // So ASan sees its end.
+    scout({exact.data(), size}, store);
+  }
+  EXPECT_EQ(store.size(), 1U);
+  EXPECT_EQ(store.find("key", 0)->value(), "value");
+}
+
 TEST(Expiry, IsExactToTheMillisecond) {
   Stage stage;
   ScriptedSocket& client = stage.connect("SET k 1 PX 2000\n");
