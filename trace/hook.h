@@ -78,7 +78,8 @@ inline void queued(Subject task, std::string_view place, std::size_t worker = 0)
   emit(Kind::kQueued, task, place, static_cast<std::int64_t>(worker));
 }
 inline void stolen(Subject task, std::size_t victim, std::size_t thief) {
-  emit(Kind::kStolen, task, {}, static_cast<std::int64_t>(victim), static_cast<std::int64_t>(thief));
+  emit(Kind::kStolen, task, {}, static_cast<std::int64_t>(victim),
+       static_cast<std::int64_t>(thief));
 }
 
 /// Marks the calling thread as asleep until the end of the scope.

@@ -28,6 +28,7 @@ class ParameterizedTestFactory;
 #include <exception>
 #include <expected>
 #include <functional>
+#include <future>
 #include <latch>
 #include <map>
 #include <memory>
