@@ -49,7 +49,8 @@ class Runtime final : public Spawner {
   Runtime(int workers, const Tuning& tuning, const Clock& clock = real_clock())
       : Spawner(clock, TaskSet::Listing::kIfPending),
         recycling_(tuning.recycling),
-        scheduler_(at_least_one(workers), tuning, *reactor_, timers()),
+        scheduler_(std::make_unique<stealing::Scheduler>(at_least_one(workers), tuning, *reactor_,
+                                                         timers())),
         blocking_(tuning.blocking_threads) {
     try {
       for (int i = 0; i < workers; ++i) threads_.emplace_back([this, i] { work(i); });
@@ -68,7 +69,7 @@ class Runtime final : public Spawner {
     const Current<Runtime> runtime(*this);  // A future may spawn as it is destroyed.
     const Current<Spawner> spawner(*this);
     cancel_all();  // Before the wait for the jobs: one may be waiting for a task's channel to end.
-    scheduler_.drain();
+    scheduler_->drain();
   }
 
   /// Calls `fn` on a thread that runs no tasks, so it may block. Any thread may call this.
@@ -89,7 +90,7 @@ class Runtime final : public Spawner {
     return spawn(std::move(ends.second) | map(result), name);
   }
 
-  std::uint64_t polls() const override { return scheduler_.polls(); }
+  std::uint64_t polls() const override { return scheduler_->polls(); }
 
  private:
   static std::size_t at_least_one(int workers) {
@@ -119,20 +120,21 @@ class Runtime final : public Spawner {
     stealing::SpareBlocks spare(depot_);
     std::optional<Current<Recycler>> recycler;
     if (recycling_) recycler.emplace(spare);
-    scheduler_.work(index, task_set());
+    scheduler_->work(index, task_set());
   }
 
-  void schedule(TaskRef task) override { scheduler_.schedule(std::move(task)); }
+  void schedule(TaskRef task) override { scheduler_->schedule(std::move(task)); }
 
   void stop() {
-    scheduler_.stop();
+    scheduler_->stop();
     for (std::thread& thread : threads_) thread.join();
   }
 
   std::shared_ptr<Driver> reactor_ = std::make_shared<stealing::SharedReactor>();
   bool recycling_;
   stealing::SpareBlocks::Depot depot_;
-  stealing::Scheduler scheduler_;
+  // On the heap, since not every place for a Runtime, such as a frame, is aligned enough for it.
+  std::unique_ptr<stealing::Scheduler> scheduler_;
   stealing::BlockingPool blocking_;
   std::vector<std::thread> threads_;
 };

@@ -79,8 +79,10 @@ inline Async<int> yield_until_the_alarm() {
   co_await yield_now();  // The alarm sets its timer.
   hold_worker(20ms);     // Now it is overdue.
   int yields = 0;
-  // NOLINTNEXTLINE(bugprone-infinite-loop): the other task sets it.
-  for (; !rang; ++yields) co_await yield_now();
+  while (!rang) {  // NOLINT(bugprone-infinite-loop): the other task sets it.
+    co_await yield_now();
+    ++yields;
+  }
   co_return yields;
 }
 

@@ -33,3 +33,12 @@ precompiled_header(
     name = "precompiled_tsan",
     sanitizer = "tsan",
 )
+
+constraint_setting(name = "possibility")
+
+# No platform has it. The like of it in @platforms would need a download.
+constraint_value(
+    name = "impossible",
+    constraint_setting = ":possibility",
+    visibility = ["//visibility:public"],
+)

@@ -47,7 +47,7 @@ def tsan_test(name, srcs, deps):
         size = "small",
         programs = [name + "_tsan"],
         target_compatible_with = select({
-            "//tools/bazel:config_asan": ["@platforms//:incompatible"],
+            "//tools/bazel:config_asan": ["//tools/bazel:impossible"],
             "//conditions:default": [],
         }),
         title = name,

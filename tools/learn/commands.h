@@ -31,7 +31,10 @@ inline std::optional<Exercise> current_exercise(const Checkout& checkout, Exerci
   const auto start = static_cast<std::ptrdiff_t>(checkout.last_edited(among));
   std::ranges::rotate(among, among.begin() + start);
   if (!among.front().in_part_two()) {
-    std::ranges::stable_sort(among, {}, &Exercise::in_part_two);
+    // Part II lies in the middle now, and goes to the end.
+    const auto two = std::ranges::find_if(among, &Exercise::in_part_two);
+    std::rotate(two, std::ranges::find_if_not(two, among.end(), &Exercise::in_part_two),
+                among.end());
   }
   const auto not_started = std::ranges::find_if(
       among, [&](const Exercise& exercise) { return checkout.glance(exercise).not_started(); });
