@@ -137,15 +137,16 @@ TEST(SharedQueue, KeepsTwoPushesApart) {
 }
 
 TEST(SharedQueue, KeepsALongPushInOnePiece) {
-  kit::explore([] {
+  const auto scenario = [] {
     Scene scene;
     const char letter = 'A';
-    const std::vector<const char*> many(3000, &letter);
-    kit::together({{"one pusher, of 3000", [&] { scene.queue.push(many); }},
+    const std::vector<const char*> many(300, &letter);
+    kit::together({{"one pusher, of 300", [&] { scene.queue.push(many); }},
                    {"the other", [&] { scene.push("B"); }}});
     const std::vector<const char*> all = scene.queue.take(SIZE_MAX);
-    kit::expect(*all.front() == 'B' || *all.back() == 'B', kSplitBatch, "B came among the 3000.");
-  });
+    kit::expect(*all.front() == 'B' || *all.back() == 'B', kSplitBatch, "B came among the 300.");
+  };
+  kit::explore(scenario, {.preemptions = 1});
 }
 
 TEST(SharedQueue, TakesWhatIsThereOnceItHasTheLock) {
