@@ -11,6 +11,7 @@ from tools.exercises.scratch import scratch_clone
 
 EXERCISES = load_exercises(ROOT)
 HOLES = [exercise for exercise in EXERCISES if not exercise.is_repair]
+PART_ONE = [exercise for exercise in HOLES if exercise.step <= "step05"]
 [WAKER] = select(EXERCISES, "step02/waker")
 [MAP] = select(EXERCISES, "step03/map")
 MAP_CHECK = "//tests/step03:map"
@@ -158,7 +159,7 @@ class SubstitutionTest(unittest.TestCase):
     def test_mine_takes_untouched_starters_from_the_reference(self):
         self.succeeds("build", "//step05_server:mine_header")
         forced = read(self.clone.root / "bazel-bin/step05_server/mine.inc")
-        self.assertIn(f"your code for 0 of {len(HOLES)} exercises", forced)
+        self.assertIn(f"your code for 0 of {len(PART_ONE)} exercises", forced)
         self.assertNotIn("/exercises/", forced)
 
     def test_mine_serves_4000_requests_on_the_learners_files_alone(self):
@@ -168,7 +169,7 @@ class SubstitutionTest(unittest.TestCase):
         self.clone.write(WAKER.starter, as_saved_on_windows(solved))
         whose, _, rest = self.succeeds("run", "//step05_server:mine").partition("4000/4000")
         self.assertTrue(rest, whose)
-        self.assertCountEqual(re.findall(r"yours +(\S+)", whose), [e.starter for e in HOLES])
+        self.assertCountEqual(re.findall(r"yours +(\S+)", whose), [e.starter for e in PART_ONE])
 
     def test_a_fault_in_step_2_shows_in_step_5(self):
         self.clone.write(WAKER.starter, with_fault_in_every_hole(read(ROOT / WAKER.reference)))

@@ -272,13 +272,13 @@ TEST(BlockOn, LosesNeitherOfTwoWakes) {
 // Only the wake orders the write before the read, so TSan sees a memory order that is too weak.
 TEST(BlockOn, ShowsThePollWhatWasWrittenBeforeTheWake) {
   explore([] {
-    int message = 0;
+    std::int64_t message = 0;
     std::atomic<bool> written = false;
     std::optional<kit::Thread> writer;
     const Polled reader{[&](Context& cx) -> Poll<int> {
       if (writer) {
         kit::expect(written.load(std::memory_order_relaxed), kUnwokenPoll, "No wake has come yet.");
-        return Ready{message};
+        return Ready{static_cast<int>(message)};
       }
       writer.emplace("the writer", [&, waker = cx.waker()] {
         message = 42;

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstdint>
 #include <cstdlib>
 #include <fstream>
 #include <functional>
@@ -246,7 +247,8 @@ TEST(Finds, ALeakAndADoubleFree) {
 }
 
 void publish(std::memory_order store, std::memory_order load, bool with_fences) {
-  int message = 0;
+  // A word of its own, or the uses of `sent` could make TSan forget the write.
+  std::int64_t message = 0;
   std::atomic<bool> sent = false;
   const auto writer = [&] {
     message = 42;
