@@ -1,6 +1,7 @@
 #include "step02_future/block_on.h"
 
 #include <atomic>
+#include <cstdint>
 #include <exception>
 #include <mutex>
 #include <optional>
