@@ -19,7 +19,8 @@ int main(int argc, char** argv) try {
 
   rt::kv::BatchMutex mutex;
   rt::kv::Server server(program.limits(), mutex);
-  rt::Runtime runtime(static_cast<int>(workers));  // After what its tasks borrow.
+  // After what its tasks borrow.
+  rt::Runtime runtime(static_cast<int>(workers), rt::Tuning{.gathering = true});
   program.run(server, rt::kv::as_tasks_of(runtime));
   return 0;
 } catch (const std::exception& error) {

@@ -48,6 +48,7 @@ class Runtime final : public Spawner {
 
   Runtime(int workers, const Tuning& tuning, const Clock& clock = real_clock())
       : Spawner(clock, TaskSet::Listing::kIfPending),
+        reactor_(std::make_shared<stealing::SharedReactor>(tuning.gathering)),
         recycling_(tuning.recycling),
         scheduler_(std::make_unique<stealing::Scheduler>(at_least_one(workers), tuning, *reactor_,
                                                          timers())),
@@ -130,7 +131,7 @@ class Runtime final : public Spawner {
     for (std::thread& thread : threads_) thread.join();
   }
 
-  std::shared_ptr<Driver> reactor_ = std::make_shared<stealing::SharedReactor>();
+  std::shared_ptr<Driver> reactor_;
   bool recycling_;
   stealing::SpareBlocks::Depot depot_;
   // On the heap, since not every place for a Runtime, such as a frame, is aligned enough for it.

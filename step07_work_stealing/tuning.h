@@ -13,6 +13,10 @@ struct Tuning {
   int slot_cap = 3;  ///< The most polls in a row from a worker's slot. With 0 it has none.
   std::size_t blocking_threads = 64;  ///< The most jobs of `spawn_blocking` that run at once.
 
+  /// Whether a worker naps before it waits for a crowd of busy sockets. That saves CPU,
+  /// and can delay an event or a wake by the nap. See crowd.h.
+  bool gathering = false;
+
   /// Whether workers reuse the memory of tasks and frames. That hides a use after free from ASan.
 #ifdef __SANITIZE_ADDRESS__
   bool recycling = false;

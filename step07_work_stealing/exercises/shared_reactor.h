@@ -31,14 +31,17 @@
 #ifndef STEP07_WORK_STEALING_SHARED_REACTOR_H_
 #define STEP07_WORK_STEALING_SHARED_REACTOR_H_
 
+#include <chrono>
 #include <cstdint>
 #include <mutex>
 #include <optional>
+#include <thread>
 #include <unordered_map>
 #include <utility>
 
 #include "step05_server/epoll.h"
 #include "step05_server/io_driver.h"
+#include "step07_work_stealing/crowd.h"
 #include "tools/exercises/not_started.h"
 
 namespace rt::stealing {
@@ -46,6 +49,8 @@ namespace rt::stealing {
 /// Like Reactor, but any thread may call `wake_when_ready`, also during a `park`.
 class SharedReactor final : public IoDriver {
  public:
+  explicit SharedReactor(bool gathering = false) : gathering_(gathering) {}
+
   void wake_when_ready(int fd, Interest interest, const Waker& waker) override {
     const bool read = interest == Interest::kRead;
     std::optional<Waker> other = waker;  // Cloned and dropped while the lock is free.
@@ -66,7 +71,12 @@ class SharedReactor final : public IoDriver {
   }
 
   void park(std::optional<Duration> timeout) override {
-    epoll_.wait(timeout, [this](int fd, std::uint32_t events) { dispatch(fd, events); });
+    const bool nap = gathering_ && crowd_.worth_a_nap(std::chrono::steady_clock::now());
+    if (nap && timeout != Duration::zero()) std::this_thread::sleep_for(Crowd::kNap);
+    epoll_.wait(timeout, [this](int fd, std::uint32_t events) {
+      crowd_.heard(fd);
+      dispatch(fd, events);
+    });
   }
 
   void unpark() override { epoll_.interrupt(); }
@@ -112,6 +122,8 @@ class SharedReactor final : public IoDriver {
     if (writer) std::move(*writer).wake();
   }
 
+  const bool gathering_;
+  Crowd crowd_;
   Epoll epoll_;
   std::mutex mutex_;  // Guards `sockets_`.
   std::unordered_map<int, Entry> sockets_;

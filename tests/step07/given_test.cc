@@ -12,6 +12,7 @@
 #include "tests/kit/tracked.h"
 #include "tests/step07/given_blocking.h"
 #include "tests/step07/given_coordination.h"
+#include "tests/step07/given_crowd.h"
 #include "tests/step07/given_memory.h"
 #include "tests/step07/given_queues.h"
 #include "tests/step07/given_sleeping.h"
