@@ -4,7 +4,10 @@ load("@rules_cc//cc:defs.bzl", "cc_test")
 cc_test(
     name = "learn_test",
     size = "small",
-    srcs = ["learn_test.cc"],
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
     deps = [
         "//tools/learn:lib",
         "@googletest//:gtest_main",

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from tools.exercises.course import ROOT, Exercise, load_exercises
 
+ROOM = ".learn/grade/room"  # The workspace of `grade`.
+
 _KEEP_ONLY = """
 EXERCISES = {{
     step: [e for e in exercises if step.partition("_")[0] + "/" + e["name"] in {ids}]
@@ -76,5 +78,6 @@ class Clone:
         return self.run(self.guide, *arguments, **env)
 
     def remove_bazel_state(self) -> None:
-        """Stops this clone's own Bazel server and deletes its output."""
-        self.run("./bazelw", "clean", "--expunge")
+        """Stops this clone's own Bazel servers and deletes their output."""
+        for workspace in (".", ROOM):
+            self.run("env", "--chdir", workspace, "./bazelw", "clean", "--expunge")

@@ -188,6 +188,10 @@ class Journey(unittest.TestCase):
         for name, state in expected.items():
             if states[name] != state:
                 self.fail(f"{name} should be {state}:\n{self.clone.learn('check', name).out}")
+        rows = {row["exercise"]: row for row in json.loads(self.clone.learn("list", "--json").out)}
+        self.assertEqual({name: row["state"] for name, row in rows.items()}, expected)
+        self.assertEqual({row["folder"] for row in rows.values()}, {str(self.clone.root)})
+        self.assertRegex(rows[self.hole.id]["reason"], "^it doesn't compile: .*mistake 1$")
 
     def the_guide_follows_the_last_edit(self) -> None:
         # The hole comes first in the course and fails too. `watch` is to begin there.
@@ -261,6 +265,7 @@ class Journey(unittest.TestCase):
             reader_gone = select.poll()
             reader_gone.register(writer, select.POLLERR)
             self.assertTrue(reader_gone.poll(120_000), "the compiler is still running")
+        self.assertEqual(self.clone.run("./bazelw", "--noblock_for_lock", "info").code, 0)
 
     def watch_in_a_pipe_to_the_end(self) -> None:
         with subprocess.Popen(

@@ -49,5 +49,15 @@ TEST(Child, CanBeInterruptedFirstSoThatItTidiesUp) {
   EXPECT_EQ(::unlink(note.c_str()), 0);
 }
 
+TEST(Child, IsInterruptedAgainIfItGoesOn) {
+  const std::string note = testing::TempDir() + "/heard";
+  {
+    const char* script = R"(trap 'trap ": >\"\$0\"; exit" INT' INT; echo; while :; do :; done)";
+    const Child child({"sh", "-c", script, note}, {.interrupt_first = true});
+    EXPECT_EQ(child.read(), "\n");
+  }
+  EXPECT_EQ(::unlink(note.c_str()), 0);
+}
+
 }  // namespace
 }  // namespace rt::process

@@ -5,6 +5,11 @@
 # Writes $PROGRAM, the compiler's text in $PROGRAM.log, and what its warnings mean in
 # $PROGRAM.remarks. If the learner's files are at fault, $PROGRAM is a script that says so.
 set -euo pipefail
+
+# A file can keep the compiler busy for ever, or make it take all the memory there is.
+[[ -n ${TIMED:-} ]] || TIMED=yes exec timeout --foreground --verbose 300 "$0" "$@"
+ulimit -Sd $((4 << 20)) 2>/dev/null || true # The hard limit may be lower still.
+
 export LC_ALL=C
 export PWD=/proc/self/cwd # As Bazel's own compiles: no sandbox's path gets into the program.
 

@@ -4,7 +4,6 @@
 // Finds out how exercises stand: from the file where it can, and from Bazel where it must.
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <stdexcept>
@@ -16,14 +15,13 @@
 #include "tools/learn/checkout.h"
 #include "tools/learn/exercise.h"
 #include "tools/learn/files.h"
+#include "tools/learn/mark.h"
 #include "tools/learn/process.h"
 #include "tools/learn/report.h"
 #include "tools/learn/terminal.h"
 #include "tools/learn/text.h"
 
 namespace rt::learn {
-
-enum class State : std::uint8_t { kNotStarted, kFailing, kPassed };
 
 /// The position of the first state that is no pass, looking from `start` on and round the end.
 inline std::optional<std::size_t> first_unfinished(const std::vector<State>& states,
@@ -57,20 +55,29 @@ class Checker {
       const Checkout& checkout, std::function<void()> meanwhile = [] {})
       : checkout_(checkout), meanwhile_(std::move(meanwhile)) {}
 
-  /// The state of each of `exercises`, with at most one call of Bazel.
-  std::vector<State> survey(const Exercises& exercises) const {
-    std::vector<State> states;
+  /// The mark of each of `exercises`, with at most one call of Bazel.
+  std::vector<Mark> marks(const Exercises& exercises) const {
+    std::vector<std::optional<Mark>> plain;
     Lines targets;
     for (const Exercise& exercise : exercises) {
-      const Glance glance = checkout_.glance(exercise);
-      states.push_back(glance.not_started() ? State::kNotStarted : State::kFailing);
-      if (!glance.not_started() && !glance.missing) targets.push_back(exercise.target());
+      plain.push_back(mark_at_a_glance(checkout_.glance(exercise)));
+      if (!plain.back()) targets.push_back(exercise.target());
     }
-    if (targets.empty()) return states;
-    const Run run = bazel_test("Checking " + counted(targets.size(), "exercise"), targets);
+    Run run;
+    if (!targets.empty()) {
+      run = bazel_test("Checking " + counted(targets.size(), "exercise"), targets);
+    }
+    std::vector<Mark> marks;
+    marks.reserve(exercises.size());
     for (std::size_t i = 0; i < exercises.size(); ++i) {
-      if (run.events.result_of(exercises[i].target()).passed) states[i] = State::kPassed;
+      marks.push_back(plain[i] ? *plain[i] : mark_in(run, exercises[i]));
     }
+    return marks;
+  }
+
+  std::vector<State> survey(const Exercises& exercises) const {
+    std::vector<State> states;
+    for (const Mark& mark : marks(exercises)) states.push_back(mark.state);
     return states;
   }
 
@@ -111,15 +118,15 @@ class Checker {
 
  private:
   struct Run {
-    BuildEvents events;
+    BuildEvents events{""};
     std::string console;
   };
 
-  static std::string describe(const std::vector<std::size_t>& holes) {
-    Lines numbers;
-    for (const std::size_t line : holes) numbers.push_back(std::to_string(line));
-    return (holes.size() == 1 ? "rt::not_started() on line " : "rt::not_started() on lines ") +
-           join(numbers, ", ");
+  static Mark mark_in(const Run& run, const Exercise& exercise) {
+    const TestResult result = run.events.result_of(exercise.target());
+    if (result.passed) return {State::kPassed, ""};
+    if (result.log.empty()) return {State::kFailing, "Bazel could not build the check", false};
+    return mark_of_failure(printed_lines(read_file(result.log).value_or("")), exercise);
   }
 
   /// None of these flags affects the build, so the guide shares its cache with plain `bazel test`.

@@ -48,7 +48,11 @@ struct Checkout {
   }
 
   Glance glance(const Exercise& exercise) const {
-    const std::optional<std::string> code = read_if_present(exercise.file());
+    return glance(exercise, read_if_present(exercise.file()));
+  }
+
+  /// The same, were `code` in the exercise's file.
+  Glance glance(const Exercise& exercise, const std::optional<std::string>& code) const {
     if (!code) return {.missing = true, .untouched = false, .holes = {}};
     return {.missing = false,
             .untouched = lines_of(*code) == lines_of(read(exercise.starter())),

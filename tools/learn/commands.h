@@ -18,6 +18,7 @@
 #include "tools/learn/layout.h"
 #include "tools/learn/lesson.h"
 #include "tools/learn/report.h"
+#include "tools/learn/sheet.h"
 #include "tools/learn/source.h"
 #include "tools/learn/terminal.h"
 #include "tools/learn/text.h"
@@ -83,6 +84,15 @@ inline void print_states(const Checkout& checkout, const Exercises& exercises,
 
 inline int list(const Checkout& checkout, const Exercises& exercises) {
   print_states(checkout, exercises, Checker(checkout).survey(exercises));
+  return 0;
+}
+
+inline int list_as_json(const Checkout& checkout, const Exercises& exercises) {
+  std::vector<Row> rows;
+  for (const Mark& mark : Checker(checkout).marks(exercises)) {
+    rows.push_back({checkout.root.string(), exercises[rows.size()].id(), mark});
+  }
+  print(as_json(rows));
   return 0;
 }
 

@@ -1,7 +1,6 @@
 // The guide: ./bazelw run //:learn. See docs/guide.md.
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdio>
 #include <exception>
 #include <optional>
@@ -11,7 +10,9 @@
 #include "tools/learn/checkout.h"
 #include "tools/learn/commands.h"
 #include "tools/learn/exercise.h"
+#include "tools/learn/grade.h"
 #include "tools/learn/layout.h"
+#include "tools/learn/request.h"
 #include "tools/learn/setup.h"
 #include "tools/learn/signals.h"
 #include "tools/learn/terminal.h"
@@ -33,38 +34,36 @@ Usage: ./bazelw run //:learn -- [COMMAND]
   (no command)    Your progress, and the next exercise.
   watch [NAME]    Check on every save, and move on after a pass.
   list [NAME]     Every exercise: not started, failing or passed.
+                  With --json, as JSON, and with the reasons.
   check [NAME]    Check an exercise or a step. Exits 0 on a pass and 1 if not.
   hint [NAME]     One more of an exercise's three hints.
   solution NAME   How your file differs from the reference.
   reset NAME      The starter again. Your version is kept in .learn/copies/.
   setup           Try the compiler and the sanitizers, and set up your editor.
+  grade FOLDER... For a teacher: checks other people's files, and prints CSV.
+                  Takes --json, and --only NAME. See docs/teaching.md.
   help            This text.
 
 NAME is like step03/map, map or map.h, or a whole step, like step03. Without it
 you get the exercise that you edited last or, once that passes, the next.
 The manual is docs/guide.md.)";
 
-/// Throws unless `words` are a command and as many names as it takes.
-void validate(const Lines& words) {
-  const Lines commands = {"watch", "list", "check", "hint", "solution", "reset", "setup", "help"};
-  const std::string& command = words[0];
-  if (std::ranges::find(commands, command) == commands.end()) {
-    throw std::runtime_error("there is no command '" + command + "'. Did you mean " +
-                             commands[nearest(command, commands)] + "? `help` shows them all.");
+/// The exercises of the steps and exercises in `names`, in the course's order. With none, all.
+Exercises chosen(const Exercises& all, const Lines& names) {
+  Exercises named;
+  for (const std::string& name : names) {
+    Exercises some = find_step(all, name);
+    if (some.empty()) some = {find_exercise(all, name)};
+    named.insert(named.end(), some.begin(), some.end());
   }
-  const std::size_t most = command == "setup" ? 1 : 2;
-  if (words.size() > most) {
-    throw std::runtime_error("'" + words[most] + "' is one word too many for " + command + ".");
-  }
-  if (words.size() == 1 && (command == "solution" || command == "reset")) {
-    throw std::runtime_error(command + " needs an exercise's name, as in: " + command +
-                             " step03/map");
-  }
+  Exercises kept = all;
+  std::erase_if(kept,
+                [&](auto& each) { return !names.empty() && std::ranges::count(named, each) == 0; });
+  return kept;
 }
 
 int run_on_exercise(const Checkout& checkout, const std::string& command,
                     const Exercise& exercise) {
-  if (command == "list") return list(checkout, {exercise});
   if (command == "check") return check(checkout, exercise);
   if (command == "hint") return hint(checkout, exercise);
   if (command == "solution") return solution(checkout, exercise);
@@ -74,7 +73,6 @@ int run_on_exercise(const Checkout& checkout, const std::string& command,
 }
 
 int run_on_step(const Checkout& checkout, const std::string& command, const Exercises& step) {
-  if (command == "list") return list(checkout, step);
   if (command == "check") return check_step(checkout, step);
   if (command == "solution" || command == "reset") {
     throw std::runtime_error(command + " takes one exercise, not a step, as in: " + command + " " +
@@ -88,7 +86,6 @@ int run_on_step(const Checkout& checkout, const std::string& command, const Exer
 }
 
 int run_on_course(const Checkout& checkout, const std::string& command) {
-  if (command == "list") return list(checkout, checkout.exercises);
   if (command == "setup") return Setup(checkout).run();
   if (command == "watch") {
     Watch(checkout, std::nullopt).run();
@@ -101,9 +98,9 @@ int run_on_course(const Checkout& checkout, const std::string& command) {
   return 0;
 }
 
-int run(const Lines& words) {
-  if (std::ranges::any_of(
-          words, [](const auto& w) { return w == "help" || w == "--help" || w == "-h"; })) {
+int run(const Request& request) {
+  const auto& [command, names, folders, json] = request;
+  if (command == "help") {
     print({kHelp});
     return 0;
   }
@@ -113,13 +110,14 @@ int run(const Lines& words) {
     throw std::runtime_error(
         "BUILD_WORKSPACE_DIRECTORY is not set. Start me with ./bazelw run //:learn");
   }
-  if (words.empty()) return show_progress(checkout);
-
-  validate(words);
-  if (words.size() == 1) return run_on_course(checkout, words[0]);
-  const Exercises step = find_step(checkout.exercises, words[1]);
-  if (!step.empty()) return run_on_step(checkout, words[0], step);
-  return run_on_exercise(checkout, words[0], find_exercise(checkout.exercises, words[1]));
+  if (command.empty()) return show_progress(checkout);
+  const Exercises exercises = chosen(checkout.exercises, names);
+  if (command == "grade") return grade(checkout, exercises, folders, json);
+  if (command == "list") return (json ? list_as_json : list)(checkout, exercises);
+  if (names.empty()) return run_on_course(checkout, command);
+  if (find_step(exercises, names[0]).empty())
+    return run_on_exercise(checkout, command, exercises[0]);
+  return run_on_step(checkout, command, exercises);
 }
 
 }  // namespace
@@ -128,7 +126,7 @@ int run(const Lines& words) {
 int main(int argc, char** argv) {
   namespace learn = rt::learn;
   try {
-    return learn::run(learn::Lines(argv + 1, argv + argc));
+    return learn::run(learn::parse_request(learn::Lines(argv + 1, argv + argc)));
   } catch (const learn::Interrupted& interrupted) {
     return 128 + interrupted.signal;
   } catch (const std::exception& error) {

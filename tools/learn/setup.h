@@ -154,7 +154,7 @@ class Setup {
   }
 
   const Checkout& checkout_;
-  const std::string compiler_ = environment("CC").empty() ? "gcc" : environment("CC");  // as Bazel
+  const std::string compiler_ = compiler();
   bool broken_ = false;
 };
 

@@ -29,6 +29,9 @@ inline std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+/// The one that Bazel uses.
+inline std::string compiler() { return environment("CC").empty() ? "gcc" : environment("CC"); }
+
 inline bool is_terminal(int fd) { return ::isatty(fd) == 1 && environment("TERM") != "dumb"; }
 
 inline void write_now(std::FILE* stream, std::string_view text) {

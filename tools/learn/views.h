@@ -27,11 +27,6 @@ inline std::string learn_command(const std::string& arguments) {
   return "./bazelw run //:learn -- " + arguments;
 }
 
-inline std::string state_name(State state) {
-  if (state == State::kPassed) return "passed";
-  return state == State::kFailing ? "failing" : "not started";
-}
-
 inline Style state_style(State state) {
   if (state == State::kPassed) return Style::kGreen;
   return state == State::kFailing ? Style::kRed : Style::kYellow;

@@ -31,8 +31,9 @@ struct Options {
   std::optional<rlimit> descriptors = std::nullopt;
   int out = -1;  ///< A descriptor to take its standard output in place of the pipe.
   int err = -1;
-  /// Stop it with SIGINT, and kill it only five seconds later. It gets a process group of its own,
-  /// so that it hears of Ctrl-C once, from us.
+  /// Stop it with SIGINT, again every two seconds, and kill it only after four of those. Bazel's
+  /// client can miss one, and ends its server at the third: killed, it would leave that building.
+  /// It gets a process group of its own, so that it hears of Ctrl-C only from us.
   bool interrupt_first = false;
 };
 
@@ -66,12 +67,10 @@ class Child {
 
   ~Child() {
     if (exit_) return;
-    if (interrupt_first_) {
-      ::kill(-pid_, SIGINT);
-      for (int waited_ms = 0; waited_ms < 5000; waited_ms += 10) {
-        if (has_ended()) return;
-        ::usleep(10'000);
-      }
+    for (int waited_ms = 0; interrupt_first_ && waited_ms < 8000; waited_ms += 10) {
+      if (waited_ms % 2000 == 0) ::kill(-pid_, SIGINT);
+      if (has_ended()) return;
+      ::usleep(10'000);
     }
     ::kill(interrupt_first_ ? -pid_ : pid_, SIGKILL);
     wait();
