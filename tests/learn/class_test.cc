@@ -24,6 +24,7 @@ Exercise map() { return {"step03_combinators", "map", "Change it", "1-chains.md#
 
 Checkout small_checkout(const Path& root) {
   write_file(root / map().starter(), "rt::not_started();\n");
+  write_file(root / map().folder / "BUILD", "");
   write_file(root / map().reference(), "the reference");
   write_file(root / map().file(), "the teacher's own");
   return {root, {map()}};

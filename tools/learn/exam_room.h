@@ -28,12 +28,10 @@ class ExamRoom {
   /// Makes it in `folder`, with no exercise files. Throws if it is in use.
   ExamRoom(const Checkout& original, const Path& folder)
       : lock_(lock(folder)), checkout_{folder, original.exercises} {
-    std::set<std::string> steps;
-    for (const Exercise& exercise : original.exercises) steps.insert(exercise.folder);
     for (const auto& entry : std::filesystem::directory_iterator(original.root)) {
       const std::string name = entry.path().filename().string();
       if (kShared.contains(name)) shared_.insert(name);
-      if (!steps.contains(name)) continue;
+      if (!name.starts_with("step") || !std::filesystem::exists(entry.path() / "BUILD")) continue;
       for (const auto& inner : std::filesystem::directory_iterator(entry)) {
         if (inner.path().filename() != "exercises") shared_.insert(name / inner.path().filename());
       }
