@@ -39,14 +39,14 @@ class Clone:
 
 @contextlib.contextmanager
 def scratch_clone() -> Iterator[Clone]:
-    """The working tree with untouched starters, in a path with a space.
+    """The working tree with untouched starters, in a path with Chinese and a space.
 
     BAZEL_DISK_CACHE may name a Bazel cache to share with other clones.
     """
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     names = subprocess.check_output(listing, cwd=ROOT, text=True).split("\0")
     with tempfile.TemporaryDirectory() as folder:
-        clone = Clone(Path(folder) / "my course")
+        clone = Clone(Path(folder) / "我的 course")
         for name in names:
             if (ROOT / name).is_file():
                 (clone.root / name).parent.mkdir(parents=True, exist_ok=True)
