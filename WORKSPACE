@@ -1,20 +1,10 @@
-# Read by the pinned Bazel 7. Bazel 9 reads MODULE.bazel instead.
+# Read by the pinned Bazel 7, and by Bazel 8. Bazel 9 reads MODULE.bazel instead.
 workspace(name = "poll_by_poll")
 
 load("//third_party:googletest.bzl", "googletest_repository")
+load("//third_party:rule_stubs.bzl", "use_rule_stubs")
 
-# Bazel would download these three rule sets only to reach rules that it has built in.
-[
-    local_repository(
-        name = name,
-        path = "third_party/rule_stubs",
-    )
-    for name in [
-        "bazel_skylib",
-        "rules_cc",
-        "rules_python",
-    ]
-]
+use_rule_stubs()
 
 googletest_repository(name = "googletest")
 
