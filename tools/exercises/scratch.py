@@ -45,8 +45,8 @@ def scratch_clone() -> Iterator[Clone]:
     """
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     names = subprocess.check_output(listing, cwd=ROOT, text=True).split("\0")
-    with tempfile.TemporaryDirectory() as folder:
-        clone = Clone(Path(folder) / "我的 course")
+    with tempfile.TemporaryDirectory(prefix="我的 课程") as folder:
+        clone = Clone(Path(folder) / "my course")
         for name in names:
             if (ROOT / name).is_file():
                 (clone.root / name).parent.mkdir(parents=True, exist_ok=True)
