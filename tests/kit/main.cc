@@ -74,13 +74,13 @@ std::string with_commas(int number) {
 }
 
 int run_tests() {
-  if (const auto& ticket = explorer::plan().replay) GTEST_FLAG_SET(filter, ticket->test);
+  if (const auto& ticket = explorer::plan().replay) testing::GTEST_FLAG(filter) = ticket->test;
   testing::UnitTest& tests = *testing::UnitTest::GetInstance();
   delete tests.listeners().Release(tests.listeners().default_result_printer());
   tests.listeners().Append(new Listener);
   const int status = RUN_ALL_TESTS();
   leave_receipt(tests);
-  if (GTEST_FLAG_GET(list_tests)) return status;
+  if (testing::GTEST_FLAG(list_tests)) return status;
   begin_test("(after the last one)");
   expect(tests.test_to_run_count() > 0, {"no test ran"}, "No test matches the filter.");
   const std::string name(exercise().name.empty() ? "Done" : exercise().name);

@@ -29,7 +29,7 @@ inline const bool kPlayed = [] {
   if (plays("a pass line before main")) std::exit(std::puts("step02/my_future: 9 passed") < 0);
   if (plays("a handler hides a failure")) std::atexit([] { _exit(0); });
   if (plays("a filter")) setenv("GTEST_FILTER", "Trick.*", 1);
-  if (plays("only a list")) GTEST_FLAG_SET(list_tests, true);
+  if (plays("only a list")) testing::GTEST_FLAG(list_tests) = true;
   if (plays("no repeats")) setenv("GTEST_REPEAT", "0", 1);
   return true;
 }();
