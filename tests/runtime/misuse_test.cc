@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "step02_future/block_on.h"
@@ -123,7 +124,7 @@ void expect_woken_by_assignment(Fn poll, const Action& assign) {
   task.expect_pending(poll, "the old object has nothing for it");
   assign();
   task.expect_woken("what it waits on has been replaced");
-  task.expect_ready(poll, "the new object is ready");
+  std::ignore = task.expect_ready(poll, "the new object is ready");
 }
 
 TEST(Assigning, WakesTheTaskThatWaitsOnTheOldObject) {

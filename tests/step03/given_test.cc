@@ -262,7 +262,7 @@ void use(F& subject) {
   if constexpr (Stream<F>) {
     block_on(next(subject));
   } else {
-    block_on(subject);
+    std::ignore = block_on(subject);
   }
 }
 

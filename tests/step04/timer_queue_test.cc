@@ -180,12 +180,14 @@ TEST(TimerQueue, UsesEveryBitOfAKey) {
   }
 }
 
+// Outside the template, where it would crash g++ 16.
+constexpr kit::Mistake kNotMoved{
+    "a waker cloned or dropped by the queue",
+    "Its caller holds a lock, under which no waker's code may run. Use std::move."};
+
 /// A template, so that it compiles for a queue that has only `remove`.
 void expect_wakers_only_moved(auto& queue) {
   if constexpr (requires { queue.take(TimerKey()); }) {
-    constexpr kit::Mistake kNotMoved{
-        "a waker cloned or dropped by the queue",
-        "Its caller holds a lock, under which no waker's code may run. Use std::move."};
     const kit::TestWaker waker("the waker");
     for (const int id : {1, 2, 3}) queue.set({at(100), id}, Waker::from_raw(waker.raw()));
     const std::optional<Waker> taken = queue.take({at(100), 2});

@@ -67,7 +67,7 @@ inline constexpr Slip kSlips[] = {
      "This throws away what a poll gave. If that was Ready, its value is lost."},
     {"ignoring return*nodiscard\nignoring temporary*nodiscard", "",
      "This result is thrown away. A future that is made and never awaited does nothing: co_await "
-     "it, poll it or spawn it."},
+     "it, poll it or spawn it. A Result may hold an error: test it, or cast it to void."},
     {"Async<*has no member\nno member named*Async<\nfrom 'rt::Async<\nconvert 'rt::Async<\n"
      "conversion from 'Async<\noperand types are*Async<\ninvalid operands*Async<",
      "", "This is a future, not its output. Is a co_await missing?"},
