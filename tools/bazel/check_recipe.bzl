@@ -93,6 +93,7 @@ _TSAN_CALLS = ["atomic_thread_fence", "read1", "read4", "write1", "write4"] + [
 ]
 
 _LIBRARY_WAITS = [
+    "_ZNSt8__detail13__notify_implEPKvbRKNS_16__wait_args_baseE",
     "_ZNSt8__detail11__wait_implEPKvRNS_16__wait_args_baseE",
     "_ZNSt8__detail17__wait_until_implEPKvRNS_16__wait_args_baseERKNSt6chrono8durationIlSt5ratioILl1ELl1000000000EEEE",
 ]

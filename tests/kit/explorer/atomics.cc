@@ -163,3 +163,14 @@ extern "C" void __wrap___tsan_atomic_thread_fence(int order) {
 RT_WRAP_WAIT(_ZNSt8__detail11__wait_implEPKvRNS_16__wait_args_baseE)
 RT_WRAP_WAIT(
     _ZNSt8__detail17__wait_until_implEPKvRNS_16__wait_args_baseERKNSt6chrono8durationIlSt5ratioILl1ELl1000000000EEEE)
+
+// So is a notify's look for waiters, which must be a step even if it finds none. The atomic is the
+// step's `also`, since it may have been freed.
+#define RT_WRAP_NOTIFY(name)                                                           \
+  extern "C" [[gnu::weak]] void __real_##name(const void*, bool, const void*);         \
+  extern "C" void __wrap_##name(const void* atomic, bool all, const void* arguments) { \
+    if (following()) await_turn({Act::kWrite, nullptr, atomic});                       \
+    __real_##name(atomic, all, arguments);                                             \
+  }
+
+RT_WRAP_NOTIFY(_ZNSt8__detail13__notify_implEPKvbRKNS_16__wait_args_baseE)

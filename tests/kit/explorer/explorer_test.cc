@@ -215,6 +215,22 @@ TEST(Finds, ALostWakeAndASpuriousOneBelieved) {
   expect_found([] { ring(true, false); }, {"It woke early", "wakes for no reason", "in a loop"});
 }
 
+template <class T>
+void notify_too_soon() {
+  std::atomic<T> flag{};
+  const auto ringer = [&] {
+    flag.notify_one();
+    flag = T{1};
+  };
+  together({{"", [&] { flag.wait(T{}); }}, {"", ringer}});
+}
+
+// A thread sleeps on an int itself, and on a stand-in for any other type.
+TEST(Finds, ANotifyBeforeItsStore) {
+  expect_found(notify_too_soon<int>, {"FAILED: a wake lost"});
+  expect_found(notify_too_soon<bool>, {"FAILED: a wake lost"});
+}
+
 TEST(Finds, ADeadlock) {
   const auto scenario = [] {
     std::mutex left;
@@ -357,6 +373,9 @@ TEST(Follows, TheWaitsOfTheStandardLibrary) {
   expect_followed<std::atomic<int>>([](auto& flag) { flag.wait(0); }, set_and_notify);
   expect_followed<std::binary_semaphore>([](auto& permits) { permits.acquire(); },
                                          [](auto& permits) { permits.release(); }, 0);
+  expect_followed<std::counting_semaphore<>>(
+      [](auto& permits) { EXPECT_TRUE(permits.try_acquire_for(1h)); },
+      [](auto& permits) { permits.release(); }, 0);
   expect_followed<std::latch>([](auto& latch) { latch.wait(); },
                               [](auto& latch) { latch.count_down(); }, 1);
   expect_followed<std::promise<void>>([](auto& promise) { promise.get_future().wait(); },

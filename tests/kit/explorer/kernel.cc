@@ -36,10 +36,14 @@ const char kernel = 0;
 // yields with the allocator locked, it would deadlock.
 [[maybe_unused]] const int kFirstYield = sched_yield();
 
+[[gnu::always_inline]] inline bool called_by_a_shared_library() {
+  const auto* const caller = static_cast<const char*>(__builtin_return_address(0));
+  return caller < __executable_start || caller >= etext;
+}
+
 /// Not for a shared library's calls: a sanitizer closes files in the middle of its report.
 [[gnu::always_inline]] inline void enter_kernel(const char* to) {
-  const auto* const caller = static_cast<const char*>(__builtin_return_address(0));
-  if (!following() || caller < __executable_start || caller >= etext) return;
+  if (!following() || called_by_a_shared_library()) return;
   await_turn({Act::kWrite, &kernel});
   tell(Topic::kCall, nullptr, to);
 }
@@ -111,8 +115,10 @@ int pthread_join(pthread_t id, void** result) {
   return RT_REAL(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
+// From g++ 16 on, the short spin before a wait sleeps is in the shared library. Were it to give
+// way, a thread would never fall asleep while another could run.
 int sched_yield() {
-  if (!following()) return RT_REAL(sched_yield)();
+  if (!following() || called_by_a_shared_library()) return RT_REAL(sched_yield)();
   give_way();
   return 0;
 }
