@@ -16,6 +16,7 @@ from pathlib import Path
 from tools.exercises.course import CourseError, Exercise, read, read_starlark
 from tools.exercises.includes import included_files
 
+COMPILER = os.environ.get("CXX") or "g++"
 GOOGLETEST = Path("/usr/src/googletest/googletest")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "poll-by-poll/objects"
 
@@ -36,7 +37,7 @@ class CompileError(Exception):
 
 def _compiler(arguments: list[str], folder: Path) -> None:
     done = subprocess.run(
-        ["g++", *arguments], cwd=folder, capture_output=True, errors="replace", check=False
+        [COMPILER, *arguments], cwd=folder, capture_output=True, errors="replace", check=False
     )
     if done.returncode != 0:
         raise CompileError(done.stderr)
@@ -55,7 +56,7 @@ class Builder:
         self._root = root
         self._replaceable = {exercise.reference for exercise in exercises}
         self._recipe = read_starlark(root / "tools/bazel/check_recipe.bzl")
-        self._version = subprocess.check_output(["g++", "--version"], text=True)
+        self._version = subprocess.check_output([COMPILER, "--version"], text=True)
         if not GOOGLETEST.exists():
             raise CourseError(f"{GOOGLETEST} is missing: install Debian's googletest package")
 
@@ -96,7 +97,7 @@ class Builder:
         script = self._root / "tools/bazel/own_work.sh"
         with tempfile.TemporaryDirectory() as folder:
             _write(Path(folder), files | {exercise.starter: answer})
-            command = [str(script), exercise.id, exercise.starter, "g++", *_COMMON_FLAGS]
+            command = [str(script), exercise.id, exercise.starter, COMPILER, *_COMMON_FLAGS]
             done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=False)
         return done.stdout.decode(errors="replace")
 
@@ -163,7 +164,7 @@ class Builder:
         return [source for source in sources if (self._root / source).exists()]
 
     def _make(self, arguments: list[str], files: dict[str, str], suffix: str = ".o") -> Path:
-        """What g++ makes in a folder that holds only `files`."""
+        """What the compiler makes in a folder that holds only `files`."""
         made_from = repr((self._version, arguments, sorted(files.items())))
         product = CACHE / (hashlib.sha256(made_from.encode()).hexdigest() + suffix)
         CACHE.mkdir(parents=True, exist_ok=True)
