@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <exception>
 #include <optional>
-#include <source_location>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -38,8 +37,8 @@ struct PromiseBase : Recyclable {
 };
 
 /// Prints the error too: it is a bug that no `catch` should hide.
-inline std::exception_ptr missing_co_return(std::source_location end) {
-  const std::string error = std::string(end.file_name()) + ":" + std::to_string(end.line()) +
+inline std::exception_ptr missing_co_return(const char* file, int line) {
+  const std::string error = std::string(file) + ":" + std::to_string(line) +
                             ": this coroutine reached its end without a co_return of its value";
   std::fprintf(stderr, "%s\n", error.c_str());
   return std::make_exception_ptr(std::logic_error(error));
@@ -52,10 +51,11 @@ struct Promise : PromiseBase {
   void return_value(T result) { value.emplace(std::move(result)); }
   std::optional<T> value;
 
-  // g++ doesn't warn of a path with no `co_return`.
-  std::suspend_always final_suspend(
-      std::source_location end = std::source_location::current()) noexcept {
-    if (!value && !exception) exception = missing_co_return(end);
+  // g++ doesn't warn of a path with no `co_return`. The builtins give the coroutine's place, as
+  // std::source_location would, which g++ 13 can't compile here.
+  std::suspend_always final_suspend(const char* file = __builtin_FILE(),
+                                    int line = __builtin_LINE()) noexcept {
+    if (!value && !exception) exception = missing_co_return(file, line);
     return {};
   }
 };
