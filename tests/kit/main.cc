@@ -1,6 +1,7 @@
 // Runs a check's tests under the watchdog, quietly, and stops at the first failure.
 
 #include <gtest/gtest.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,6 +37,15 @@ extern "C" const char* __tsan_default_options() { return "halt_on_error=1:detect
 
 namespace rt::kit {
 namespace {
+
+/// SIGPROF ends the program once it has used this much more processor time. 0 lifts the limit.
+void limit_processor_time(int seconds) {
+  const itimerval timer{.it_interval = {}, .it_value = {.tv_sec = seconds, .tv_usec = 0}};
+  setitimer(ITIMER_PROF, &timer, nullptr);
+}
+
+// The initialiser of a learner's global runs before main, where no watchdog watches yet.
+[[gnu::constructor(101)]] void limit_initialisers() { limit_processor_time(5); }
 
 class Listener : public testing::EmptyTestEventListener {
   void OnTestStart(const testing::TestInfo& test) override {
@@ -144,6 +154,7 @@ bool add_test(const char* suite, const char* name, const char* file, int line, v
 }  // namespace rt::kit
 
 int main(int argc, char** argv) {
+  rt::kit::limit_processor_time(0);
   bool watched = !rt::kit::has_debugger(getpid());
   for (const std::string_view argument : std::span(argv, argc)) {
     rt::kit::read_flag(argument);

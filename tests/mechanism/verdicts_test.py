@@ -31,6 +31,7 @@ inline const bool kPlayed = [] {
   if (plays("a filter")) setenv("GTEST_FILTER", "Trick.*", 1);
   if (plays("only a list")) testing::GTEST_FLAG(list_tests) = true;
   if (plays("no repeats")) setenv("GTEST_REPEAT", "0", 1);
+  for (volatile bool spins = plays("a loop before main"); spins;) {}
   return true;
 }();
 
@@ -133,6 +134,7 @@ class VerdictsTest(unittest.TestCase):
     def test_the_xml_has_the_report_however_the_check_fails(self):
         self.assert_fails(self.play("a crash"), "a crash")
         self.assert_fails(self.play("a hang"), "FAILED step02/my_future")
+        self.assert_fails(self.play("a loop before main"), "an endless loop")
         self.assert_fails(self.play("bytes"), ']]> <&"   中')
         second = self.folder / "second"
         second.write_text('#!/bin/sh\necho "FAILED: a data race, given $1"\nexit 1\n')

@@ -79,6 +79,8 @@ for number in "${!programs[@]}"; do
   else
     become "$number" "$@" | tee -a "$log" || status=$?
   fi
+  ((status != 128 + $(kill -l PROF))) ||
+    fail "an endless loop" "The program never reached main. Look at what initialises your global variables."
   ((status == 0)) || fail
 
   # A status of 0 is no proof: anything can call exit. See leave_receipt in tests/kit/main.cc.
