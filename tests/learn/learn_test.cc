@@ -219,6 +219,13 @@ TEST(BuildEvents, GiveEachTestsVerdictAndLog) {
   EXPECT_EQ(events.result_of("//t:fold").log, "");
 }
 
+TEST(BuildEvents, NameALogWhosePathIsNotAscii) {
+  EXPECT_EQ(path_in("file:///\u00E7\u00BC%C2%93\u00E5\u00AD%C2%98/log"), "/缓存/log");  // Bazel 7
+  const std::string there = testing::TempDir() + "é";
+  std::filesystem::create_directory(there);
+  EXPECT_EQ(path_in("file://" + there), there);
+}
+
 TEST(BuildEvents, CanBeReadWhileTheyAreWritten) {
   for (std::size_t size = 0; size < kEvents.size(); ++size) {
     ASSERT_FALSE(BuildEvents(kEvents.substr(0, size)).finished()) << size;

@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <cstddef>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <string_view>
@@ -24,14 +25,27 @@ inline std::string unescaped(std::string text, std::string_view escape) {
   return text;
 }
 
-/// The first string under `key` in `event`, or nothing. It must be ASCII with no quote or
-/// backslash, as labels, statuses and URIs are.
+/// The first string under `key` in `event`, or nothing. It must hold no quote or backslash, as
+/// labels, statuses and URIs don't.
 inline std::string json_field(std::string_view event, const std::string& key) {
   const std::string opening = '"' + key + "\":\"";
   const std::size_t at = event.find(opening);
   if (at == std::string_view::npos) return "";
   event.remove_prefix(at + opening.size());
   return unescaped(std::string(event.substr(0, event.find('"'))), "\\u00");
+}
+
+/// The path in a file URI, or nothing.
+inline std::string path_in(const std::string& uri) {
+  constexpr std::string_view kFile = "file://";
+  if (!uri.starts_with(kFile)) return "";
+  std::string path = unescaped(uri.substr(kFile.size()), "%");
+  if (std::filesystem::exists(path)) return path;
+  // Bazel 7 takes each byte of a path for a Latin-1 character, and writes that in UTF-8.
+  for (std::size_t at = 0; (at = path.find_first_of("\xC2\xC3", at)) != std::string::npos; ++at) {
+    path.replace(at, 2, 1, static_cast<char>(path[at] << 6 | (path[at + 1] & 0x3F)));
+  }
+  return path;
 }
 
 struct TestResult {
@@ -43,15 +57,12 @@ class BuildEvents {
  public:
   /// Bazel may still be writing `text`, so an unfinished last line is left out.
   explicit BuildEvents(std::string_view text) {
-    constexpr std::string_view kFile = "file://";
     for (const std::string& event : split(text.substr(0, text.rfind('\n') + 1), '\n')) {
       started_ = true;
       if (event.starts_with(R"({"id":{"buildFinished":)")) finished_ = true;
       if (!event.starts_with(R"({"id":{"testSummary":)")) continue;
-      const std::string uri = json_field(event, "uri");
-      tests_[json_field(event, "label")] = {
-          json_field(event, "overallStatus") == "PASSED",
-          uri.starts_with(kFile) ? unescaped(uri.substr(kFile.size()), "%") : ""};
+      tests_[json_field(event, "label")] = {json_field(event, "overallStatus") == "PASSED",
+                                            path_in(json_field(event, "uri"))};
     }
   }
 
