@@ -191,7 +191,8 @@ class CopyTest(ReaderTest):
         for text in copies:
             with self.subTest(text):
                 self.assertNotRegex(text, r"(?m)^\$| # ")
-                self.assertFalse([line for line in text.split("\n")[:-1] if re.search(holds, line)])
+                commands = text.replace("\\\n", "").split("\n")
+                self.assertFalse([line for line in commands[:-1] if re.search(holds, line)])
                 subprocess.run(["bash", "-n"], input=text, text=True, check=True)
 
 

@@ -40,7 +40,7 @@ inline bool needs_apostrophe(std::string_view text) {
 }
 
 inline std::string csv_cell(std::string_view bytes) {
-  const std::string text = (needs_apostrophe(bytes) ? "'" : "") + cli::printable(bytes);
+  std::string text = (needs_apostrophe(bytes) ? "'" : "") + cli::printable(bytes);
   if (text.find_first_of("\",;") == std::string::npos) return text;
   std::string cell = "\"";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
