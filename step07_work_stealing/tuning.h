@@ -20,6 +20,8 @@ struct Tuning {
   /// Whether workers reuse the memory of tasks and frames. That hides a use after free from ASan.
 #ifdef __SANITIZE_ADDRESS__
   bool recycling = false;
+#elif defined(__has_feature)  // clang has its own way to tell.
+  bool recycling = !__has_feature(address_sanitizer);
 #else
   bool recycling = true;
 #endif

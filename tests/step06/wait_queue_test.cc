@@ -8,13 +8,13 @@
 #include <string_view>
 #include <tuple>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#endif
-
 #include "tests/kit/allocations.h"
 #include "tests/kit/check.h"
 #include "tests/kit/test_waker.h"
+
+// Null unless the program is built with AddressSanitizer.
+extern "C" [[gnu::weak]] void __asan_poison_memory_region(const volatile void*, std::size_t);
+extern "C" [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void*, std::size_t);
 
 namespace rt::step06::wait_queue_test {
 
@@ -183,10 +183,9 @@ TEST(WaitQueue, DoesNotTouchTheWakers) {
 }
 
 /// Under AddressSanitizer, any use of a hidden node ends the check.
-void hide([[maybe_unused]] WaitNode& node, [[maybe_unused]] bool hidden) {
-#ifdef __SANITIZE_ADDRESS__
+void hide(WaitNode& node, bool hidden) {
+  if (__asan_poison_memory_region == nullptr) return;
   (hidden ? __asan_poison_memory_region : __asan_unpoison_memory_region)(&node, sizeof(node));
-#endif
 }
 
 TEST(WaitQueue, NeverWalksAlongTheLine) {

@@ -21,6 +21,8 @@
 #include "tools/demo/tracing.h"
 #include "trace/hook.h"
 
+extern "C" [[gnu::weak]] void __tsan_acquire(void*);  // Null unless built with TSan.
+
 namespace rt {
 namespace {
 
@@ -206,9 +208,8 @@ TEST_F(DemoDeathTest, ARunIsSavedHoweverItEnds) {
   expect_saved([] { std::exit(7); }, ExitedWithCode(7), "exit");
   expect_saved([] { std::raise(SIGTERM); }, testing::KilledBySignal(SIGTERM), "");
   expect_saved([] { std::thread(write_to_a_forbidden_page).join(); }, failed, "SIGSEGV");
-#ifndef __SANITIZE_THREAD__  // It has a limit of its own to the depth of calls.
-  expect_saved(recurse, failed, "SIGSEGV");
-#endif
+  // TSan has a limit of its own to the depth of calls.
+  if (__tsan_acquire == nullptr) expect_saved(recurse, failed, "SIGSEGV");
 }
 
 [[noreturn]] void serve_until_sigint() {
