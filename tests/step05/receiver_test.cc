@@ -130,9 +130,10 @@ TEST(Receiver, PassesOnAnErrorOfAnyKind) {
 }
 
 TEST(Receiver, PassesOnAnErrorRightAfterSomeBytes) {
-  for (const std::size_t size : {std::size_t{1}, kReadBytes, std::size_t{70'000}}) {
+  for (const std::string& bytes : {std::string("x"), std::string(kGreeting),
+                                   kit::distinct_bytes(kReadBytes), kit::distinct_bytes(70'000)}) {
     Scene scene;
-    scene.socket.arrive(kit::distinct_bytes(size));
+    scene.socket.arrive(bytes);
     scene.socket.reset();
     expect_failure(scene.probe.expect_ready("a read has failed"),
                    system_failure("recv", ECONNRESET));
