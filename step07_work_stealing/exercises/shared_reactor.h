@@ -49,7 +49,10 @@ namespace rt::stealing {
 /// Like Reactor, but any thread may call `wake_when_ready`, also during a `park`.
 class SharedReactor final : public IoDriver {
  public:
-  explicit SharedReactor(bool gathering = false) : gathering_(gathering) {}
+  /// `gathering` and `crowd_` are no part of the exercise: see 7-server.md, "A nap for a crowd".
+  explicit SharedReactor(bool gathering = false) {
+    if (gathering) crowd_.emplace();
+  }
 
   void wake_when_ready(int fd, Interest interest, const Waker& waker) override {
     const bool read = interest == Interest::kRead;
@@ -71,10 +74,10 @@ class SharedReactor final : public IoDriver {
   }
 
   void park(std::optional<Duration> timeout) override {
-    const bool nap = gathering_ && crowd_.worth_a_nap(std::chrono::steady_clock::now());
+    const bool nap = crowd_ && crowd_->worth_a_nap(std::chrono::steady_clock::now());
     if (nap && timeout != Duration::zero()) std::this_thread::sleep_for(Crowd::kNap);
     epoll_.wait(timeout, [this](int fd, std::uint32_t events) {
-      crowd_.heard(fd);
+      if (crowd_) crowd_->heard(fd);
       dispatch(fd, events);
     });
   }
@@ -122,8 +125,7 @@ class SharedReactor final : public IoDriver {
     if (writer) std::move(*writer).wake();
   }
 
-  const bool gathering_;
-  Crowd crowd_;
+  std::optional<Crowd> crowd_;
   Epoll epoll_;
   std::mutex mutex_;  // Guards `sockets_`.
   std::unordered_map<int, Entry> sockets_;
