@@ -27,8 +27,8 @@ inline std::string state_name(State state) {
 struct Mark {
   State state = State::kNotStarted;
   std::string reason;  ///< Empty for a pass.
-  bool lasting =
-      true;  ///< False if the check gave no verdict, for which the machine may be to blame.
+  /// False if the check gave no verdict, for which the machine may be to blame.
+  bool lasting = true;
 };
 
 inline std::string describe(const std::vector<std::size_t>& holes) {
