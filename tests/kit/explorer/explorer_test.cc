@@ -421,6 +421,19 @@ TEST(Follows, EveryKindOfLock) {
   EXPECT_GE(count_under<SpinLock>(), 2);
 }
 
+TEST(Follows, AScenarioInWhichAThreadIsRefused) {
+  const auto refused_first = [] {
+    pthread_attr_t impossible;
+    pthread_attr_init(&impossible);
+    pthread_attr_setstacksize(&impossible, std::size_t{1} << 60);
+    pthread_t id{};
+    EXPECT_NE(pthread_create(&id, &impossible, [](void* none) { return none; }, nullptr), 0);
+    add_in_two_steps();
+  };
+  const Outcome outcome = outcome_of([&] { explore(refused_first); });
+  EXPECT_FALSE(outcome.passed || outcome.ticket.empty()) << outcome.text;
+}
+
 void expect_plain_run(const Scenario& scenario, const char* unfollowed) {
   const Outcome outcome = outcome_of([&] { explore(scenario); }, {.cpu_seconds = 0.5});
   EXPECT_TRUE(outcome.passed && outcome.text.contains(unfollowed)) << outcome.text;

@@ -302,8 +302,10 @@ int spawn(pthread_t* id, const pthread_attr_t* attributes, void* (*body)(void*),
   child->body = body;
   child->argument = argument;
   const Backstage backstage;  // TSan is to see this: all before a spawn happens before the thread.
-  if (RT_REAL(pthread_create)(id, attributes, enter, child) != 0) {
-    cannot_follow("a thread that the system refused to start");
+  if (const int refusal = RT_REAL(pthread_create)(id, attributes, enter, child); refusal != 0) {
+    const Unseen unseen;
+    stage->actors.pop_back();
+    return refusal;
   }
   child->id = *id;
   return 0;
