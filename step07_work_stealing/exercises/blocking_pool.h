@@ -7,8 +7,8 @@
 // Contract
 //   - Each job runs once, on a thread of the pool. The threads take the oldest first.
 //   - A job waits only while `most` others run, and the pool never has more than `most` threads.
-//   - A thread is started only for a job that no idle thread can take. Whether one that is still
-//     starting counts as idle is up to you.
+//   - A thread is started only for a job that no idle thread can take. It is up to you whether one
+//     is idle that is still starting, or still waking for a job that another has taken.
 //   - If `start_thread` throws, so does `submit`. The job never runs, and the pool is as it was.
 //   - An idle thread sleeps, with no timeout, and stays until the pool is closed.
 //   - A job is destroyed as soon as it has run, and its thread is busy until then.

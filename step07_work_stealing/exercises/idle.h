@@ -9,13 +9,13 @@
 //   - `call_one` rouses one sleeper if no worker is searching, and otherwise nobody. The roused
 //     worker counts as searching from then on, although it has yet to wake. Any sleeper will do.
 //   - While a worker is searching, or none sleeps, `call_one` takes no lock.
-//   - `end_search` calls one if no other worker is searching and `more_to_do()`, and otherwise
-//     nobody.
-//   - `sleep` calls `park()` once, unless `has_work()`. A park may end with no rouse. However
-//     `sleep` ends, the worker is then searching, and is counted once.
+//   - `end_search` does as `call_one` if no other worker is searching and `more_to_do()`. Otherwise
+//     it rouses nobody.
+//   - `sleep` calls `park()` once, unless `has_work()`. A park may end with no rouse. Whenever
+//     `sleep` returns, the worker is searching, and is counted once.
 //   - No wake is lost. If a thread queues work and then calls `call_one`, a worker is roused, or is
 //     still searching, or sees that work in `has_work()` or `more_to_do()`, unless all are busy.
-//   - `rouse_` and `park` are called with no lock held.
+//   - `rouse_` and `park` are called with no lock held. No function that you are given throws.
 //   - All this holds however the threads interleave.
 //   - Atomics keep their default order, `seq_cst`. With `release` and `acquire` a real processor
 //     can lose a wake, and the check can't see that.

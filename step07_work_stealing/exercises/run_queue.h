@@ -6,7 +6,7 @@
 //
 // Contract
 //   - `push` adds its item at the back. It is false, and changes nothing, only if `kCapacity` items
-//     are there. The capacity may be any number from 1 up.
+//     were there at some moment of the call. The capacity may be any number from 1 up.
 //   - `pop` gives the oldest item. `take_half` gives the older half, rounded up, in order and in
 //     one piece.
 //   - Either comes back with nothing only if the queue was empty at some moment of the call.

@@ -356,20 +356,64 @@ TEST(BlockingPool, KnowsOfAThreadWhoseJobAnotherTook) {
   kit::explore(scenario, {.preemptions = 1});
 }
 
+/// While it exists, the system has no thread to give.
+class Drought {
+ public:
+  Drought() {
+    kit::step("the system has no thread to give");
+    pthread_attr_t impossible;
+    ::pthread_attr_init(&impossible);
+    ::pthread_attr_setstacksize(&impossible, std::size_t{1} << 60);
+    ::pthread_getattr_default_np(&usual_);
+    ::pthread_setattr_default_np(&impossible);
+  }
+  ~Drought() {
+    ::pthread_setattr_default_np(&usual_);
+    kit::step("it has threads again");
+  }
+
+ private:
+  pthread_attr_t usual_;
+};
+
+void expect_refused(Scene& scene, char job, std::function<void()> last = [] {}) {
+  try {
+    scene.submit(job, [] {}, std::move(last));
+  } catch (const std::system_error&) {
+    return;
+  }
+  kit::fail(kLeftWaiting, "submit returned, although no thread was free and none could start.");
+}
+
 TEST(BlockingPool, GoesOnAfterAThreadThatFailedToStart) {
-  Scene scene(2);
-  pthread_attr_t usual;
-  pthread_attr_t impossible;
-  ::pthread_getattr_default_np(&usual);
-  ::pthread_attr_init(&impossible);
-  ::pthread_attr_setstacksize(&impossible, std::size_t{1} << 60);
-  kit::step("the system has no thread to give");
-  ::pthread_setattr_default_np(&impossible);
-  EXPECT_THROW(scene.submit('A'), std::system_error);
-  ::pthread_setattr_default_np(&usual);
-  kit::step("it has threads again");
-  scene.submit('B');
-  scene.expect_started("B");
+  in_slow_motion(2, [](Scene& scene) {
+    std::optional<Drought> drought(std::in_place);
+    const kit::Suspect suspect(kUnderLock, "Job A's destructor called submit on a locked pool.");
+    expect_refused(scene, 'A', [&] {
+      drought.reset();
+      scene.submit('B');
+    });
+    scene.expect_destroyed("A");
+    scene.expect_started("B");
+    scene.submit('C');
+    scene.expect_started("BC");
+  });
+}
+
+TEST(BlockingPool, RefusesOnlyTheJobThatFindsNoThread) {
+  in_slow_motion(2, [](Scene& scene) {
+    scene.submit('A');
+    scene.finish("A");
+    {
+      const Drought drought;
+      scene.submit('B');
+      expect_refused(scene, 'C');
+    }
+    scene.expect_started("AB");
+    scene.expect_destroyed("C");
+    scene.submit('D');
+    scene.expect_started("ABD");
+  });
 }
 
 TEST(BlockingPool, KeepsToItsLimitWithTwoCallers) {

@@ -432,8 +432,11 @@ TEST(Idle, CountsOnceAWorkerThatIsCalledAsItWakes) {
         race.rouses = 0;
         race.work = false;
         race.put_to_sleep(1);
-        race.queue_work();
+        race.idle.call_one();
         kit::expect(race.rouses == 0, kTooMany, "Worker 0 is searching, but isn't counted.");
+        race.doze(0);  // Nothing of that call may be left for its next sleep.
+        race.queue_work();
+        kit::expect(race.rouses == 0, kTooMany, "After its next sleep, worker 0 isn't counted.");
         race.end_search();
         race.expect_one_rouse();
       });

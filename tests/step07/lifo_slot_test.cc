@@ -24,14 +24,15 @@ constexpr kit::Mistake kTooSoon{
 
 std::string show(const char* item) { return item != nullptr ? std::string(1, *item) : "null"; }
 
-/// Makes the calls on a new slot: + is a put of the next letter, and - is a take.
+/// Makes the calls on a new slot: + is a put of the next letter, = of the last again, and - a take.
 void play(int cap, std::string_view calls) {
   Slot slot(cap);
-  const char* next = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  const char* last = "@ABCDEFGHIJKLMNOPQRSTUVWXYZ";
   const char* kept = nullptr;
   int in_a_row = 0;
   for (const char& call : calls) {
-    const char* const item = call == '+' ? next++ : nullptr;
+    if (call == '+') ++last;
+    const char* const item = call == '-' ? nullptr : last;
     const char* const given = item != nullptr ? slot.put(item) : slot.take();
     if (item == nullptr) in_a_row = kept != nullptr ? in_a_row + 1 : 0;
     const bool refused = item != nullptr && in_a_row == cap;
@@ -39,9 +40,10 @@ void play(int cap, std::string_view calls) {
     if (given == due) continue;
 
     kit::step("the check makes a slot with a cap of " + std::to_string(cap));
-    char letter = 'A';
+    char letter = '@';
     for (const char* made = calls.data(); made <= &call; ++made) {
-      kit::step(*made == '+' ? std::string("calls put(") + letter++ + ")" : "calls take()");
+      if (*made == '+') ++letter;
+      kit::step(*made == '-' ? "calls take()" : std::string("calls put(") + letter + ")");
     }
     const bool too_soon = item != nullptr && given == item;
     kit::fail(refused    ? kStarved
@@ -54,6 +56,8 @@ void play(int cap, std::string_view calls) {
 TEST(LifoSlot, GivesItsItemOnce) { play(3, "-+--+-"); }
 
 TEST(LifoSlot, KeepsTheLatest) { play(3, "++-+++++--"); }
+
+TEST(LifoSlot, TreatsTheSameItemAsAnyOther) { play(2, "+=-==-=-=-"); }
 
 TEST(LifoSlot, GivesTheQueueATurnAtTheCap) { play(2, "+-+-++-+-+-+-"); }
 

@@ -188,9 +188,12 @@ TEST(RunQueue, TakesNoLock) {
   });
 }
 
-/// What each call of a race took. `before` items were there at its start, and `left` at its end.
+/// For each item, how many had surely been pushed by the time that it was the oldest.
+using Backlog = std::array<std::size_t, 26>;
+
+/// What each call of a race took. `left` is what was there at its end.
 void judge(const std::vector<std::string>& pops, const std::vector<std::string>& halves,
-           const std::string& pushed, std::size_t before, const std::string& left) {
+           const std::string& pushed, const Backlog& backlog, const std::string& left) {
   std::string all;
   for (const auto* calls : {&pops, &halves}) {
     for (const std::string& taken : *calls) all += taken;
@@ -205,7 +208,7 @@ void judge(const std::vector<std::string>& pops, const std::vector<std::string>&
     kit::expect(all.contains(letter), kLost, letter + std::string(" never came out."));
   }
   kit::expect(pushed.ends_with(left), kWrongItems, "Newer items were taken before " + left + ".");
-  const bool never_empty = pushed.size() - left.size() < before;
+  const bool never_empty = pushed.size() - left.size() < backlog[0];
   for (const auto* calls : {&pops, &halves}) {
     kit::expect(!never_empty || std::ranges::count(*calls, "") == 0, kGaveUp,
                 "A call gave nothing, although " + left.substr(0, 1) + " was there all along.");
@@ -214,7 +217,7 @@ void judge(const std::vector<std::string>& pops, const std::vector<std::string>&
     if (taken.empty()) continue;
     const std::size_t first = pushed.find(taken);
     kit::expect(first != std::string::npos, kWrongItems, taken + " is not one piece of the queue.");
-    kit::expect(taken.size() >= half(before - std::min(first, before)) &&
+    kit::expect(taken.size() >= half(backlog[first] - std::min(first, backlog[first])) &&
                     taken.size() <= half(pushed.size() - first),
                 kWrongItems, taken + " was at no time the older half.");
   }
@@ -231,12 +234,18 @@ void race(std::size_t before, std::string_view owners_calls, int thieves,
     std::vector<std::string> pops;
     std::vector<std::string> halves(thieves);
     std::size_t fewest = before;  // That the owner's calls alone would leave at any time.
+    Backlog backlog{};
+    backlog.fill(before);
     const auto own = [&] {
       std::size_t popped = 0;
       for (const char call : owners_calls) {
         if (call == '-') {
           popped += pops.emplace_back(scene.pop()).size();
           fewest = std::min(fewest, scene.pushed.size() - popped);
+          if (const std::size_t at = scene.pushed.find(pops.back());
+              !pops.back().empty() && at != std::string::npos) {
+            std::fill(backlog.begin() + at + 1, backlog.end(), scene.pushed.size());
+          }
         } else if (!scene.push()) {
           kit::expect(scene.pushed.size() - popped >= kCapacity, kWrongRoom,
                       "push is false, although the queue was never full.");
@@ -260,7 +269,7 @@ void race(std::size_t before, std::string_view owners_calls, int thieves,
       const std::string next = scene.pop();
       left += next.empty() ? "?" : next;
     }
-    judge(pops, halves, scene.pushed, before, left);
+    judge(pops, halves, scene.pushed, backlog, left);
   });
 }
 
@@ -288,6 +297,8 @@ TEST(RunQueue, LetsTheOwnerLapAThief) {
   race<2>(2, "-+-+", 1);
   race<4>(4, "--+++", 1);
 }
+
+TEST(RunQueue, CountsTheHalfAgainForANewHead) { race<4>(1, "+++-", 1); }
 
 TEST(RunQueue, SharesOutAmongThree) {
   race<4>(4, "-", 2);

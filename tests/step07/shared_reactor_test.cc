@@ -40,6 +40,11 @@ class Wire {
     ::send(far_.get(), "x", 1, MSG_NOSIGNAL);
   }
 
+  void hang_up() const {
+    kit::step("the peer of descriptor " + std::to_string(fd()) + " hangs up");
+    ::shutdown(far_.get(), SHUT_RDWR);
+  }
+
   /// Reads until EAGAIN, and says whether there was anything.
   bool read() const {
     std::array<char, 512> bytes{};
@@ -159,27 +164,39 @@ TEST(SharedReactor, KeepsSocketsAndDirectionsApart) {
   expect_woken(writer, "its socket has room");
 }
 
+TEST(SharedReactor, RemembersAnEdgeBeforeItsFirstWait) {
+  Scene scene;
+  scene.watch(scene.wire);
+  scene.wire.hang_up();
+  scene.look();
+  expect_woken(scene.wait(scene.wire, "the first writer", Interest::kWrite),
+               "the hang-up was an edge in both directions", kEdgeLost);
+}
+
 TEST(SharedReactor, OnlyMovesWakersUnderItsLock) {
   Scene scene;
   const kit::Suspect suspect(kUnderLock, "A waker called forget, and the reactor was locked.");
   const auto call_back = [&] { scene.reactor.forget(-1); };
   std::vector<Waker> own;  // Kept to the end, so that every drop before it is the reactor's.
-  const auto wait = [&](const std::string& name) {
-    const TestWaker waker(name);
+  const auto wait = [&](const TestWaker& waker) {
+    const int clones = waker.calls(kit::Call::kClone);
     own.push_back(Waker::from_raw(waker.raw()));
     waker.on_next(kit::Call::kWake, call_back);
     waker.on_next(kit::Call::kDrop, call_back);
-    kit::step(name + " waits");
+    kit::step(waker.name() + " waits");
     scene.reactor.wake_when_ready(scene.wire.fd(), Interest::kRead, own.back());
     // The one clone is that of wake_when_ready, before it locks.
-    kit::expect(waker.calls(kit::Call::kClone) == 1, kUnderLock, "wait cloned " + name + ".");
+    kit::expect(waker.calls(kit::Call::kClone) == clones + 1, kUnderLock,
+                "wait cloned " + waker.name() + ".");
     waker.on_next(kit::Call::kClone, call_back);
   };
-  wait("waker A");
-  wait("waker B");
+  const TestWaker again("waker B");
+  wait(TestWaker("waker A"));
+  wait(again);
+  wait(again);
   scene.edge(scene.wire);
   scene.edge(scene.wire);
-  wait("waker C");
+  wait(TestWaker("waker C"));
 }
 
 TEST(SharedReactor, LosesNoEdgeWhileATaskBeginsToWait) {
