@@ -8,7 +8,7 @@
 // Contract
 //   - Only children that were woken are polled, the one that has been due for longest first.
 //   - However many wakes come before a child's poll, it is polled once.
-//   - A wake during a child's own poll makes it due again.
+//   - A wake during a child's own poll makes it due again, from that moment.
 //   - The first child that is Ready, or throws, ends the set's poll, and the others stay due.
 //   - A poll of the set ends even if children keep waking themselves.
 //   - Every task that got Pending is woken once a child is due (`waiters` is for their wakers),

@@ -324,6 +324,22 @@ TEST(Notify, HearsOfANotificationDuringAPoll) {
   }
 }
 
+TEST(Notify, LeavesTheKeptOneWhenToldDuringAPoll) {
+  for (const bool all : {false, true}) {
+    kit::explore([&] {
+      Scene scene;
+      Task& a = scene.waiter("A");
+      const auto tell_twice = [&] {
+        all ? scene.notify_all() : scene.notify_one();
+        scene.notify_one();
+      };
+      kit::together({{"A", [&] { a.advance(); }}, {"the notifier", tell_twice}});
+      a.expect_turn("it was notified during or after its poll");
+      scene.expect_one_kept("A needed only the first of two notifications");
+    });
+  }
+}
+
 TEST(Notify, GivesTheKeptOneToOneOfTwo) {
   kit::explore([] {
     Scene scene;

@@ -350,6 +350,20 @@ TEST(Semaphore, HearsOfAPermitThatComesBackDuringAPoll) {
   }
 }
 
+TEST(Semaphore, TakesOneOfTwoPermitsThatComeBackDuringAPoll) {
+  kit::explore([] {
+    Scene scene(2);
+    Task& a = scene.waiter("A");
+    const auto give_both = [&] {
+      scene.give_back(0);
+      scene.give_back(1);
+    };
+    kit::together({{"A", [&] { a.advance(); }}, {"the holder", give_both}});
+    a.expect_turn("two permits came back during or after its poll");
+    scene.expect_free(1);
+  });
+}
+
 TEST(Semaphore, GivesTheLastPermitToOneOfTwo) {
   kit::explore([] {
     Scene scene(1);

@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <random>
 #include <stdexcept>
 #include <string>
 #include <tuple>
@@ -243,6 +244,33 @@ TEST(Unordered, HearsOfAWakeDuringAChildsPoll) {
     };
     scene.job(1).wake();
     scene.expect_polls({1, woken});
+  }
+}
+
+TEST(Unordered, KeepsTheOrderWhoeverWakesWhom) {
+  std::minstd_rand random(7);
+  for (int round = 0; round < 60; ++round) {
+    Scene scene(3);
+    Numbers due;
+    const auto wake_some = [&] {
+      for (auto wakes = random() % 4; wakes > 0 && scene.polled.size() < 5; --wakes) {
+        const int child = static_cast<int>(random() % 3) + 1;
+        if (std::ranges::count(due, child) == 0) due.push_back(child);
+        scene.job(child).wake();
+      }
+    };
+    for (Job& job : scene.jobs) {
+      job.on_poll = [&, child = job.number](Context&) {
+        kit::expect(std::ranges::count(due, child) > 0, kPolledTwice,
+                    name(child) + " was polled again, with no wake since its last poll.");
+        kit::expect_equal(child, due.front(), "the child polled", kOutOfOrder);
+        std::erase(due, child);
+        wake_some();
+      };
+    }
+    wake_some();
+    scene.expect_pending();
+    kit::expect(due.empty(), kForgotten, "The set went to sleep, and a child is still due.");
   }
 }
 
