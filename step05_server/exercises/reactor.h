@@ -15,8 +15,9 @@
 //   - `forget` drops the descriptor's wakers, if it has any. Its event may still be in the batch
 //     that `park` is handling, and its number may come back as a new socket, which epoll isn't
 //     watching.
-//   - Any thread may call `forget`, even during a `park`. A wake may call back into the reactor. So
-//     hold no lock while you sleep or wake.
+//   - Only the executor's thread calls `wake_when_ready` and `park`. But any thread may call
+//     `forget`, even during a `park`, and a wake may call back into the reactor. So hold no lock
+//     while you sleep or wake.
 //   - Cloning or dropping a waker may call back too. It is best to do neither under a lock.
 //
 // Check

@@ -17,7 +17,7 @@
 //   - No waker is cloned, woken or dropped with `mutex_` held, whether the receiver's or a
 //     sender's.
 //   - Items may be move-only. If a move throws, the exception passes on and the channel stays
-//     usable: an item and its permit stay in the queue together, or leave it together.
+//     usable: an item and its permit stay in the queue together, or are both given up.
 //
 // Check
 //   ./bazelw test //tests/step06:mpsc

@@ -8,8 +8,8 @@
 //   - It is Ready as soon as any future is, with that future's output.
 //   - While all are Pending, so is the `Select`, and each of them has the latest waker.
 //   - No output is taken from a loser, since nobody would receive it.
-//   - No future is favoured: in a loop that makes a new select at each round, futures that are all
-//     Ready win about equally often, whatever else the loop does.
+//   - No future is favoured: if all are Ready in a loop that makes a new select at each round, they
+//     win about equally often, whatever else the loop does.
 //   - However many others are Pending, a future that is Ready at every round gets to win.
 //   - The losers are cancelled in the poll that finds the winner.
 //   - What an inner poll throws passes through.

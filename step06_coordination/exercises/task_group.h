@@ -6,7 +6,7 @@
 //
 // Contract
 //   - `spawn` keeps the future, even when a child's destructor calls it. A child is polled only
-//     during a poll of `wait`.
+//     during a poll of `wait`, so `spawn` wakes a `wait` that is Pending.
 //   - The children run side by side. Any thread may wake one, and a wake polls that child alone.
 //   - `wait` is Ready with `Unit{}` when no child is left. That includes children added meanwhile,
 //     by the parent or by a child. A child is destroyed as soon as it finishes.

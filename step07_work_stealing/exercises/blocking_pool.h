@@ -5,7 +5,8 @@
 //   `close` is given. A job may block for as long as it likes, even until a later job has run.
 //
 // Contract
-//   - Each job runs once, on a thread of the pool. The threads take the oldest first.
+//   - Each job runs once, on a thread of the pool, unless `close` comes first. The threads take the
+//     oldest first.
 //   - A job waits only while `most` others run, and the pool never has more than `most` threads.
 //   - A thread is started only for a job that no idle thread can take. It is up to you whether one
 //     is idle that is still starting, or still waking for a job that another has taken.

@@ -8,7 +8,7 @@
 //   - A worker is busy, searching or asleep. There may be any number of them.
 //   - `call_one` rouses one sleeper if no worker is searching, and otherwise nobody. The roused
 //     worker counts as searching from then on, although it has yet to wake. Any sleeper will do.
-//   - While a worker is searching, or none sleeps, `call_one` takes no lock.
+//   - `call_one` takes no lock if a worker is searching throughout the call, or none sleeps.
 //   - `end_search` does as `call_one` if no other worker is searching and `more_to_do()`. Otherwise
 //     it rouses nobody.
 //   - `sleep` calls `park()` once, unless `has_work()`. A park may end with no rouse. Whenever

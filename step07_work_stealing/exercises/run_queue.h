@@ -8,7 +8,7 @@
 //   - `push` adds its item at the back. It is false, and changes nothing, only if `kCapacity` items
 //     were there at some moment of the call. The capacity may be any number from 1 up.
 //   - `pop` gives the oldest item. `take_half` gives the older half, rounded up, in order and in
-//     one piece.
+//     one piece. That is half of what was there at some moment when its first item was the oldest.
 //   - Either comes back with nothing only if the queue was empty at some moment of the call.
 //   - Each item that is pushed comes out exactly once, and its taker sees all that was done before
 //     the push.

@@ -10,8 +10,8 @@
 //   - `take` gives the oldest `most` items in order, or all if there are fewer. `most` may be any
 //     number.
 //   - Each item comes out exactly once.
-//   - `take` of an empty queue takes no lock. It gives nothing only if the queue was empty or
-//     `most` is 0.
+//   - `take` of an empty queue takes no lock. It gives nothing only if `most` is 0, or the queue
+//     was empty at some moment of the call.
 //   - Whenever the lock is free, `size()` is the number of items.
 //   - Any thread may call any function, and all this holds however they interleave.
 //   - `size_` keeps the default order, `seq_cst`. `Idle` relies on that, and the check can't see

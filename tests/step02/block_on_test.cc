@@ -223,7 +223,7 @@ TEST(BlockOn, LeavesAWakerThatIsSafeToKeep) {
 }
 
 TEST(BlockOn, IsDeafToTheWakerOfAnEarlierCall) {
-  const auto scenario = [] {
+  const auto scenario = [](bool used_up) {
     std::optional<Waker> kept;
     const Polled keeper{[&](Context& cx) -> Poll<int> {
       kept = cx.waker();
@@ -233,6 +233,7 @@ TEST(BlockOn, IsDeafToTheWakerOfAnEarlierCall) {
     const kit::Thread caller("block_on's thread", [&] {
       block_on(Polled{keeper});
       kept->wake_by_ref();
+      if (used_up) kept.reset();
       // Of the first one's type, since block_on<F> has statics of its own for each F.
       auto second = script.future();
       block_on(Polled{[&](Context& cx) { return second.poll(cx); }});
@@ -240,12 +241,12 @@ TEST(BlockOn, IsDeafToTheWakerOfAnEarlierCall) {
     kit::settle();
     kit::expect(script.polls() == 1, kSharedState,
                 "The first call's wake was left for the second.");
-    kept->wake_by_ref();
+    if (kept) kept->wake_by_ref();
     kit::settle();
     kit::expect(script.polls() == 1, kSharedState, "The first call's waker woke the second call.");
     script.complete(2);
   };
-  explore(scenario, {.preemptions = 0});
+  for (const bool used_up : {false, true}) explore([&] { scenario(used_up); }, {.preemptions = 0});
 }
 
 TEST(BlockOn, LosesNoWakeWhileFallingAsleep) {

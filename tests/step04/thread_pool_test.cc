@@ -292,6 +292,27 @@ TEST(ThreadPool, FiresTimersWhileIdleAndWakesAThreadForEachOfTheirTasks) {
   explore(scenario, {.preemptions = 0});
 }
 
+TEST(ThreadPool, HearsOfAStopThatComesWhileATimerFires) {
+  const auto scenario = [] {
+    const kit::TestWaker timer("the timer", kit::TestWaker::Log::kWakesOnly);
+    Bench bench(1);
+    timer.on_next(kit::Call::kWake, [&] {
+      bench.occupy();
+      bench.spawn(once([] { kit::fail(kNoStop, "A task that came after the stop was taken."); }));
+    });
+    bench.spawn(once([&] {
+      set_timer(1h, Waker::from_raw(timer.raw()));
+      bench.clock.advance(1h);
+    }));
+    bench.expect_begun(1, "A timer is due, and nothing has fired it.", kStarvation);
+    const kit::Thread destroyer("the destructor", [&] { bench.pool.reset(); });
+    kit::settle();
+    bench.release();
+    destroyer.expect_done(kNoStop, "The timer has fired, but the pool's thread goes on.");
+  };
+  explore(scenario, {.preemptions = 0});
+}
+
 // The idle thread may be the one that set the timer, or one that dozed off before that.
 TEST(ThreadPool, HandsOverTheWatchBeforeALongTask) {
   for (const int threads : {2, 3}) {

@@ -1,8 +1,10 @@
 #include "step06_coordination/notify.h"
 
+#include <array>
 #include <cstddef>
 #include <deque>
 #include <memory>
+#include <random>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -237,6 +239,72 @@ TEST(Notify, PassesOnNoNotifyAll) {
   scene.expect_none_kept();
   a.cancel();
   scene.expect_one_kept("a notify_one had chosen A, which was cancelled before it heard");
+}
+
+/// Makes one call at a time, and holds each to the contract.
+class Ledger {
+ public:
+  void notify_one() {
+    scene_.notify_one();
+    choose();
+  }
+
+  void notify_all() {
+    scene_.notify_all();
+    line_.clear();
+    for (Entry& entry : entries_) entry.told = true;
+  }
+
+  /// Makes that future if there is none, and otherwise polls or cancels it.
+  void use(std::size_t which, bool cancel) {
+    Entry& entry = entries_.at(which);
+    if (entry.task == nullptr) {
+      entry = {.task = &scene_.task(std::string(1, static_cast<char>('A' + which)))};
+    } else if (cancel) {
+      std::exchange(entry.task, nullptr)->cancel();
+      std::erase(line_, &entry);
+      if (entry.chosen) choose();
+    } else if (entry.chosen || entry.told || std::exchange(kept_, false)) {
+      if (entry.waited) entry.task->expect_woken("it has been notified");
+      std::exchange(entry.task, nullptr)->expect_done("there is a notification for it", kLostOne);
+    } else {
+      entry.task->expect_waiting("there is no notification for it", kExtraOne);
+      if (!std::exchange(entry.waited, true)) line_.push_back(&entry);
+    }
+  }
+
+ private:
+  struct Entry {
+    Task* task = nullptr;
+    bool waited = false;
+    bool chosen = false;
+    bool told = false;
+  };
+
+  void choose() {
+    kept_ = line_.empty();
+    if (kept_) return;
+    line_.front()->chosen = true;
+    line_.pop_front();
+  }
+
+  Scene scene_;
+  std::array<Entry, 3> entries_;
+  std::deque<Entry*> line_;
+  bool kept_ = false;
+};
+
+TEST(Notify, KeepsItsAccountsThroughAnyCalls) {
+  std::minstd_rand random(7);
+  for (int round = 0; round < 100; ++round) {
+    Ledger ledger;
+    for (int call = 0; call < 40; ++call) {
+      const auto choice = random() % 16;
+      if (choice < 2) ledger.notify_one();
+      if (choice == 2) ledger.notify_all();
+      if (choice > 2) ledger.use(random() % 3, choice < 6);
+    }
+  }
 }
 
 TEST(Notify, InventsNothingWhenAPollThrows) {

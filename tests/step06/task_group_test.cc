@@ -257,6 +257,7 @@ TEST(TaskGroupWait, CoversChildrenThatAreAddedLater) {
   expect_waiting(wait);
   kit::step("the parent adds another");
   family.group->spawn(family.c.future());
+  wait.expect_woken("a child has been added, and is due its first poll");
   family.a.complete(Unit{});
   expect_waiting(wait);
   family.c.complete(Unit{});

@@ -401,19 +401,23 @@ TEST(BlockingPool, GoesOnAfterAThreadThatFailedToStart) {
 }
 
 TEST(BlockingPool, RefusesOnlyTheJobThatFindsNoThread) {
-  in_slow_motion(2, [](Scene& scene) {
-    scene.submit('A');
-    scene.finish("A");
-    {
-      const Drought drought;
+  for (const bool still_starting : {false, true}) {
+    in_slow_motion(2, [&](Scene& scene) {
+      if (!still_starting) {
+        scene.submit('A');
+        scene.finish("A");
+      }
       scene.submit('B');
-      expect_refused(scene, 'C');
-    }
-    scene.expect_started("AB");
-    scene.expect_destroyed("C");
-    scene.submit('D');
-    scene.expect_started("ABD");
-  });
+      {
+        const Drought drought;
+        expect_refused(scene, 'C');
+      }
+      scene.expect_started(still_starting ? "B" : "AB");
+      scene.expect_destroyed("C");
+      scene.submit('D');
+      scene.expect_started(still_starting ? "BD" : "ABD");
+    });
+  }
 }
 
 TEST(BlockingPool, KeepsToItsLimitWithTwoCallers) {

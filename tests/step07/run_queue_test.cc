@@ -97,6 +97,16 @@ struct Scene {
     }
   }
 
+  /// Pops all that is left.
+  std::string rest() {
+    std::string left;
+    while (left.size() <= kCapacity && !queue.empty()) {
+      const std::string next = pop();
+      left += next.empty() ? "?" : next;
+    }
+    return left;
+  }
+
   RunQueue<char, kCapacity> queue;
   std::array<char, 26> items{};
   std::string pushed;
@@ -264,12 +274,7 @@ void race(std::size_t before, std::string_view owners_calls, int thieves,
     }
     kit::expect(thieves > 1 || !halves[0].empty() || fewest == 0, kGaveUp,
                 "take_half gave nothing, although the queue was never empty.");
-    std::string left;
-    while (left.size() <= kCapacity && !scene.queue.empty()) {
-      const std::string next = scene.pop();
-      left += next.empty() ? "?" : next;
-    }
-    judge(pops, halves, scene.pushed, backlog, left);
+    judge(pops, halves, scene.pushed, backlog, scene.rest());
   });
 }
 
@@ -299,6 +304,30 @@ TEST(RunQueue, LetsTheOwnerLapAThief) {
 }
 
 TEST(RunQueue, CountsTheHalfAgainForANewHead) { race<4>(1, "+++-", 1); }
+
+// Two steals can empty a queue that one would only halve.
+TEST(RunQueue, LetsAThiefComeBackDuringOneCall) {
+  for (const bool pops : {true, false}) {
+    kit::explore([pops] {
+      Scene<4> scene;
+      scene.fill(3);
+      std::vector<std::string> popped;
+      std::vector<std::string> halves(3);
+      const auto slow = [&] {
+        if (pops) return popped.push_back(scene.pop());
+        halves[2] = scene.take_half();
+      };
+      const auto twice = [&] {
+        for (const int steal : {0, 1}) halves[steal] = scene.take_half();
+      };
+      kit::together({{pops ? "the owner" : "a thief", slow}, {"a greedy thief", twice}});
+      if (pops) halves.pop_back();
+      Backlog backlog{};
+      backlog.fill(3);
+      judge(popped, halves, scene.pushed, backlog, scene.rest());
+    });
+  }
+}
 
 TEST(RunQueue, SharesOutAmongThree) {
   race<4>(4, "-", 2);

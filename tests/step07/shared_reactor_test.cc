@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "step05_server/descriptor.h"
@@ -162,6 +163,29 @@ TEST(SharedReactor, KeepsSocketsAndDirectionsApart) {
   expect_woken(scene.wait(scene.wire, "the reader"), "an edge came before it", kEdgeLost);
   scene.look();
   expect_woken(writer, "its socket has room");
+}
+
+TEST(SharedReactor, TakesWaitsAndEdgesInAnyOrder) {
+  constexpr unsigned kCalls = 6;
+  for (unsigned edges = 0; edges < 1U << kCalls; ++edges) {
+    kit::step("the check makes a new reactor");
+    Scene scene;
+    scene.watch(scene.wire);
+    std::optional<TestWaker> kept;
+    bool missed = false;
+    for (unsigned call = 0; call < kCalls; ++call) {
+      if ((edges >> call) % 2 == 1) {
+        scene.edge(scene.wire);
+        missed = !kept;
+        if (kept) expect_woken(*std::exchange(kept, std::nullopt), "a byte has arrived");
+      } else if (std::exchange(missed, false)) {
+        expect_woken(scene.wait(scene.wire, "a late waker"), "an edge came before it", kEdgeLost);
+      } else {
+        kept = scene.wait(scene.wire, "a waker");
+        expect_quiet(*kept, "every edge has had its wake");
+      }
+    }
+  }
 }
 
 TEST(SharedReactor, RemembersAnEdgeBeforeItsFirstWait) {
