@@ -16,6 +16,8 @@
 //     new or woken. One that is scheduled during the park, or by a timer, may run in this turn or
 //     the next. One that is scheduled during the polls waits for the next.
 //
+//   The check only remarks on tasks that are lost when a park throws.
+//
 // Check
 //   ./bazelw test //tests/step04:executor
 //

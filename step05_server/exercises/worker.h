@@ -8,7 +8,9 @@
 //   - `take` logs the connection, has `handler_(stream, config_)` run as a task of `executor_`, and
 //     returns at once. It may be called at any moment, from any one thread, the worker's own
 //     included.
-//   - What a handler throws goes to `log_exception`, and harms no other connection.
+//   - What a handler's task throws goes to `log_exception`, and harms no other connection. If the
+//     call of `handler_` itself throws, `take` may pass that on, and had best not count the
+//     connection.
 //   - Each time the last open connection ends, call `log_sleeping`, even if `take` has yet to
 //     return. The constructor logs the first sleep.
 //   - With nothing to do, the thread sleeps, with no timer, and is still there for the next

@@ -13,7 +13,8 @@
 //   - The first error is the output, at once. The other children are destroyed first, with no
 //     further poll. `E` may be move-only.
 //   - What a child throws passes through, and destroys the others likewise.
-//   - After any of these the group is empty, and can be used again.
+//   - After any of these the group is empty, even of what those destructors added, and can be used
+//     again.
 //   - Destroying a `wait` loses nothing. Destroying the group destroys every child, there and then.
 //
 // Check

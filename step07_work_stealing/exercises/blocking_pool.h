@@ -14,7 +14,7 @@
 //   - An idle thread sleeps, with no timeout, and stays until the pool is closed.
 //   - A job is destroyed as soon as it has run, and its thread is busy until then.
 //   - No job is run or destroyed under the pool's lock: a job may call `submit`, and so may the
-//     destructor of what it captured.
+//     destructor of what it captured. It may be moved under the lock.
 //   - After `close`, `submit` destroys its job unrun, and each thread ends when its job has.
 //   - Any thread may call `submit` and `close`, and all this holds however they interleave.
 //

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <thread>
 
 #include "tests/kit/check.h"
 #include "tests/kit/explore.h"
@@ -24,6 +25,7 @@ constexpr kit::Mistake kNoToken{
 constexpr kit::Mistake kGaveUpEarly{
     "a park_for that gives up early",
     "Only the token or the end of the timeout ends park_for, and a wait can end for no reason."};
+constexpr kit::Mistake kOversleeps{"a park_for that oversleeps", "It gives up after `timeout`."};
 constexpr kit::Mistake kUsedAfterUnlock{
     "a parker used after its token could be taken",
     "Whoever takes the token may destroy the parker at once, so notify before you unlock."};
@@ -137,11 +139,30 @@ TEST(Parker, ParkForSleepsThroughItsTimeAndNoLonger) {
       kit::expect_equal(park_for(parker, timeout), false, "park_for() with no unpark", kNoToken);
       const auto late = std::chrono::steady_clock::now() - start - timeout;
       kit::expect(late >= 0s, kGaveUpEarly, "park_for() gave up before its time had passed.");
-      kit::expect(late < 100ms, {"a park_for that oversleeps", "It gives up after `timeout`."},
+      kit::expect(late < 100ms, kOversleeps,
                   "park_for() slept on, long after its time had passed.");
     }
   };
   explore(scenario, {.preemptions = 0});
+}
+
+TEST(Parker, ParkForKeepsItsDeadlineWhenAWaitEndsForNoReason) {
+  const auto scenario = [] {
+    if (!kit::explorer::following()) return;
+    Parker parker;
+    const auto sleep = [&] {
+      const auto start = std::chrono::steady_clock::now();
+      park_for(parker, 50s);
+      kit::expect(std::chrono::steady_clock::now() - start < 51s, kOversleeps,
+                  "park_for() woke for no reason, and began its whole timeout again.");
+    };
+    std::optional<kit::Thread> sleeper;
+    kit::in_one_order([&] { sleeper.emplace("the sleeper", sleep); });
+    std::this_thread::sleep_for(20s);
+    kit::step("20 s of the 50 have passed");
+    kit::settle();
+  };
+  explore(scenario, {.preemptions = 1});
 }
 
 TEST(Parker, ParkForTakesATokenThatIsThere) {

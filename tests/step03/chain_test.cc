@@ -66,7 +66,8 @@ struct Scene : errand::Shop {
 
 TEST(Chain, AddsThePriceAndThePostage) {
   for (const auto& [item, price, postage] :
-       {std::array{7, 30, 5}, std::array{0, 0, 0}, std::array{-1, INT_MAX - 1, 1}}) {
+       {std::array{7, 30, 5}, std::array{0, 0, 0}, std::array{-1, INT_MAX - 1, 1},
+        std::array{7, -6, 5}}) {
     Scene scene(item);
     scene.find_it();
     scene.price_of.complete(price);

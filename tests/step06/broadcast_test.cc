@@ -433,6 +433,18 @@ TEST(Broadcast, LetsAWakerPollAtOnceAndCancelAnother) {
   reader.expect(item(2));
 }
 
+TEST(Broadcast, PushesOutTheOldestBeforeItWakesAnyone) {
+  Station station(1);
+  Reader slow(station, "the slow receiver");
+  Reader quick(station, "the quick receiver");
+  station.send();
+  quick.expect(item(1));
+  quick.expect_waiting();
+  quick.last_waker().on_next(kit::Call::kWake, [&] { slow.expect(gap(1), kKeepsWrongItems); });
+  station.send();
+  slow.expect(item(2));
+}
+
 TEST(Broadcast, HearsOfAnItemSentWhileItsWakerIsCloned) {
   Station station(1);
   Reader reader(station);

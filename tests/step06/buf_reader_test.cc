@@ -260,8 +260,9 @@ TEST(BufReaderLines, TellsACleanEndFromACutLine) {
 
 TEST(BufReaderLines, KeepsTheLimitHoweverTheBytesArrive) {
   const std::pair<std::string_view, Output> cases[] = {
-      {"abc\n", bytes("abc")},  {"ab\r\n", bytes("ab")}, {"abcd\n", too_long(4)},
-      {"abc\r\n", too_long(4)}, {"abcd", too_long(4)},   {"a\nbcdefgh", bytes("a")}};
+      {"abc\n", bytes("abc")},   {"ab\r\n", bytes("ab")}, {"abcd\n", too_long(4)},
+      {"abc\r\n", too_long(4)},  {"abcd", too_long(4)},   {"abc\r", too_long(4)},
+      {"a\nbcdefgh", bytes("a")}};
   for (const auto& [sent, expected] : cases) {
     for (std::size_t cut = 0; cut < sent.size(); ++cut) {
       Scene scene("ok\n" + std::string(sent.substr(0, cut)));

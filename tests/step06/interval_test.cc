@@ -191,6 +191,24 @@ TEST(Interval, LosesNothingWhenItIsCancelledAtAYield) {
   }
 }
 
+TEST(Interval, CountsTheTicksThatComeDuringAYield) {
+  Ticking ticking;
+  Tick tick("tick()", ticking.interval.tick());
+  tick.expect_pending("no tick is due");
+  ticking.move_to(100ms);
+  {
+    kit::step("the task has spent its budget");
+    const InTask turn;
+    const Waker waker = noop_waker();
+    Context cx(waker);
+    while (cooperate().poll(cx).is_ready()) {
+    }
+    if (tick.poll().is_ready()) return;
+  }
+  ticking.move_to(350ms);
+  ticking.expect_gives(tick, 2);
+}
+
 TEST(Interval, GivesEachTickToOneTask) {
   constexpr kit::Mistake kShared{
       "one tick for two tasks",

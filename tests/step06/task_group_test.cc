@@ -3,6 +3,7 @@
 #include <expected>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -363,16 +364,25 @@ TEST(TaskGroupFailure, AChildThatWasJustAddedEndsToo) {
 }
 
 TEST(TaskGroupFailure, SoDoesOneThatADestructorAdds) {
-  Family family;
-  family.may_be_cancelled();
-  family.group->spawn(hold({nullptr, [&](void*) {
-                              kit::step("a cancelled child's destructor adds three others");
-                              family.spawn_all();
-                            }}));
-  family.group->spawn(act([&] { return family.error(7); }));
-  Waiting wait("wait", family.group->wait());
-  expect_error(wait, 7);
-  family.expect_none_left(kSurvivor, "wait has given the error");
+  for (const bool throws : {false, true}) {
+    Family family;
+    family.may_be_cancelled();
+    family.group->spawn(hold({nullptr, [&](void*) {
+                                kit::step("a cancelled child's destructor adds three others");
+                                family.spawn_all();
+                              }}));
+    family.group->spawn(act([&] {
+      if (throws) throw std::range_error("boom");
+      return family.error(7);
+    }));
+    Waiting wait("wait", family.group->wait());
+    try {
+      expect_error(wait, 7);
+    } catch (const std::range_error&) {
+      kit::step("wait throws what a child threw");
+    }
+    family.expect_none_left(kSurvivor, "wait has told of the failure");
+  }
 }
 
 TEST(TaskGroupFailure, TheGroupCanBeUsedAgain) {

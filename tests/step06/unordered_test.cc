@@ -444,6 +444,17 @@ TEST(Unordered, HearsOfAWakeFromAnotherThread) {
   }
 }
 
+TEST(Unordered, WakesOneTaskWhileAnotherPolls) {
+  kit::explore([] {
+    Threads threads;
+    kit::Poller first("a task that was there first");
+    first.expect_pending(threads.scene.poll_next(), "no child has finished");
+    kit::together({{"the polling thread", [&] { threads.poll(); }},
+                   {"the waking thread", [&] { threads.finish(1); }}});
+    first.expect_woken("a child has been woken");
+  });
+}
+
 TEST(Unordered, QueuesAChildOnceForTwoThreads) {
   kit::explore([] {
     Threads threads;

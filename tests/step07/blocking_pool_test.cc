@@ -446,6 +446,17 @@ TEST(BlockingPool, FindsAThreadForEachOfTwoCallers) {
   });
 }
 
+TEST(BlockingPool, StartsAThreadForEachOfTwoCallers) {
+  const auto scenario = [] {
+    Scene scene(2);
+    const kit::Thread other("another caller", [&] { scene.submit('B'); });
+    scene.submit('A');
+    kit::settle();
+    kit::in_one_order([&] { scene.expect_started("AB"); });
+  };
+  kit::explore(scenario, {.preemptions = 1});
+}
+
 TEST(BlockingPool, KeepsNoJobThatComesDuringClose) {
   kit::explore([] {
     Scene scene(1);

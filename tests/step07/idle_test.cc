@@ -280,6 +280,10 @@ TEST(Idle, TakesNoLockWithNobodyToRouse) {
       call("worker 0 has slept again, and has been roused");
     });
     call("all are busy again");
+    idle.start_search();
+    idle.sleep(0, [] { return true; }, [] {});
+    idle.end_search([] { return false; });
+    call("worker 0 has found work on its way to sleep, and all are busy");
   });
 }
 
@@ -461,19 +465,26 @@ TEST(Idle, LosesNoWorkToACallThatStandsDown) {
 }
 
 TEST(Idle, KnowsOfASleeperThatComesAsAnotherGoes) {
-  kit::explore([] {
-    Race race;
-    race.idle.start_search();
-    race.idle.start_search();
-    race.start(0, [&] { race.doze(0); });
-    race.start(1, [&] { race.sleep(1); });
-    kit::settle();
-    kit::in_one_order([&] {
-      race.end_search();
-      race.queue_work();
-      race.expect_one_rouse();
+  for (const bool finds_work : {false, true}) {
+    kit::explore([finds_work] {
+      Race race;
+      race.idle.start_search();
+      race.idle.start_search();
+      race.start(0, [&] {
+        kit::step(finds_work ? "calls sleep, and will find work" : "calls sleep, for a short park");
+        race.idle.sleep(0, [&] { return finds_work; }, [] {});
+      });
+      race.start(1, [&] { race.sleep(1); });
+      kit::settle();
+      kit::in_one_order([&] {
+        race.idle.call_one();
+        kit::expect(race.rouses == 0, kTooMany, "Worker 0 is searching, but isn't counted.");
+        race.end_search();
+        race.queue_work();
+        race.expect_one_rouse();
+      });
     });
-  });
+  }
 }
 
 // The first caller may find that its sleeper has gone. That must not put off the second.

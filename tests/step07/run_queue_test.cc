@@ -305,27 +305,27 @@ TEST(RunQueue, LetsTheOwnerLapAThief) {
 
 TEST(RunQueue, CountsTheHalfAgainForANewHead) { race<4>(1, "+++-", 1); }
 
-// Two steals can empty a queue that one would only halve.
+// One steal only halves the queue, but several empty it.
 TEST(RunQueue, LetsAThiefComeBackDuringOneCall) {
+  static constexpr std::size_t kItems = 16;
   for (const bool pops : {true, false}) {
-    kit::explore([pops] {
-      Scene<4> scene;
-      scene.fill(3);
+    const auto scenario = [pops] {
+      Scene<kItems> scene;
+      scene.fill(kItems);
+      std::string taken;
+      std::vector<std::string> halves(5);
+      const auto slow = [&] { taken = pops ? scene.pop() : scene.take_half(); };
+      const auto greedy = [&] {
+        for (std::string& loot : halves) loot = scene.take_half();
+      };
+      kit::together({{pops ? "the owner" : "a thief", slow}, {"a greedy thief", greedy}});
       std::vector<std::string> popped;
-      std::vector<std::string> halves(3);
-      const auto slow = [&] {
-        if (pops) return popped.push_back(scene.pop());
-        halves[2] = scene.take_half();
-      };
-      const auto twice = [&] {
-        for (const int steal : {0, 1}) halves[steal] = scene.take_half();
-      };
-      kit::together({{pops ? "the owner" : "a thief", slow}, {"a greedy thief", twice}});
-      if (pops) halves.pop_back();
+      (pops ? popped : halves).push_back(taken);
       Backlog backlog{};
-      backlog.fill(3);
+      backlog.fill(kItems);
       judge(popped, halves, scene.pushed, backlog, scene.rest());
-    });
+    };
+    kit::explore(scenario, {.preemptions = 1});
   }
 }
 
