@@ -14,8 +14,9 @@
 //     early.
 //   - It asks for that time with `mutex_` held, and keeps the lock until the doze: an earlier
 //     answer may miss a new timer. That is safe, since `time_to_next` wakes nobody.
-//   - While there is a timer and any thread is idle, an idle thread is watching that timer.
-//     `wake_one` may choose any sleeper, even the one that was watching.
+//   - While there is a timer and any thread is idle, an idle thread is watching that timer, once
+//     the poll that set it has returned. `wake_one` may choose any sleeper, even the one that was
+//     watching.
 //
 // Check
 //   ./bazelw test //tests/step04:thread_pool

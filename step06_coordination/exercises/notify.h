@@ -12,8 +12,8 @@
 //     neither adds a kept notification nor removes one.
 //   - A future that was chosen, or has heard a `notify_all`, doesn't need the kept notification.
 //   - Any other poll joins the line or keeps its place, and adds its waker to the node's `wakers`.
-//   - A future may be destroyed at any time. If a `notify_one` had chosen it and it wasn't Ready
-//     yet, that call is made again. Nothing else is passed on.
+//   - A future may be destroyed at any time. If a `notify_one` had chosen it and no poll has said
+//     so, that call is made again. Nothing else is passed on.
 //   - Any thread may call any function, and all this holds however they interleave.
 //   - No waker is cloned, woken or dropped with the mutex held.
 //   - A woken task may destroy its future and the `Notify`, so use neither after a wake.

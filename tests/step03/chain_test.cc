@@ -96,10 +96,12 @@ TEST(Chain, WaitsForBothCostsAtOnce) {
 }
 
 TEST(Chain, PassesOnTheShopsError) {
-  Scene scene;
-  scene.probe.expect_pending("the shop is still searching");
-  scene.search.complete(std::unexpected("sold out"));
-  scene.expect_output("the error sold out", "the search has failed");
+  for (const std::string error : {"sold out", ""}) {
+    Scene scene;
+    scene.probe.expect_pending("the shop is still searching");
+    scene.search.complete(std::unexpected(error));
+    scene.expect_output("the error " + error, "the search has failed");
+  }
 }
 
 TEST(Chain, GivesUpAtAnyStage) {

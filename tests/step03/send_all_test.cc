@@ -145,6 +145,19 @@ TEST(SendAll, WaitsForTheStreamAndAFlushAtOnce) {
   scene.expect_success();
 }
 
+TEST(SendAll, FlushesWhicheverEarlierFlushesStalled) {
+  for (unsigned stalls = 0; stalls < 16; ++stalls) {
+    Scene scene(kPlenty, 0);
+    for (int item = 1; item <= 5; ++item) {
+      const bool stalled = (stalls >> (item - 1)) % 2 == 1;
+      scene.sink.stall_flushes(stalled);
+      scene.push();
+      scene.expect_waiting_for_stream();
+      if (!stalled) scene.sink.expect_flushed(item);
+    }
+  }
+}
+
 TEST(SendAll, FlushesReadyItemsTogether) {
   Scene scene(kPlenty, 3);
   scene.items.end();

@@ -206,6 +206,16 @@ TEST(Sleep, CanBeDestroyedOutsideItsExecutor) {
   manual.expect_no_timer("the sleep has been destroyed");
 }
 
+TEST(Sleep, CanBeDestroyedOnAnotherExecutor) {
+  const ManualTimers own;
+  kit::Probe probe("the sleep", sleep(100ms));
+  wait(probe);
+  kit::step("another executor runs, with timers of its own");
+  const ManualTimers other;
+  probe.destroy();
+  own.expect_no_timer("the sleep has been destroyed");
+}
+
 TEST(Sleep, RemovesItsTimerWhenAnExceptionDestroysIt) {
   const ManualTimers manual;
   try {

@@ -497,6 +497,25 @@ TEST(Reactor, RunsNoWakersCodeUnderItsLock) {
   explore([&] { kit::in_one_order(scenario); });
 }
 
+TEST(Reactor, KeepsANewSocketThatAWakeGaveTheOldNumber) {
+  const Bench bench;
+  SocketPair old;
+  SocketPair fresh;
+  std::optional<TestWaker> reader;
+  bench.wait(old.near, Interest::kRead, "the old socket's reader").on_next(kit::Call::kWake, [&] {
+    bench.forget(old.near);
+    reuse_number(old, fresh);
+    reader = bench.wait(fresh.near, Interest::kRead, "the new socket's reader");
+  });
+  kit::step("the old socket's peer closes");
+  SocketPair::close(old.far);
+  bench.look();
+  kit::expect(reader.has_value(), kFailureUnheard, "Nothing woke the old socket's reader.");
+  make_readable(fresh);
+  bench.look();
+  expect_woken(*reader, "its socket has a byte to read", kNumberReused);
+}
+
 TEST(Reactor, SleepsUntilAnEventOrAnUnpark) {
   for (const std::optional<Duration> timeout : {std::optional<Duration>(), {1h + 250ms}}) {
     const auto scenario = [timeout] {

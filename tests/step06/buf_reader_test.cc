@@ -273,7 +273,7 @@ TEST(BufReaderLines, KeepsTheLimitHoweverTheBytesArrive) {
   }
   Scene("abc").expect_after("\n", line(4), bytes("abc"), kLimitMissed);
   Scene("\n").expect(line(1), bytes(""), kLimitMissed);
-  Scene("\n").expect(line(0), too_long(0), kLimitMissed);
+  for (const char* sent : {"", "\n"}) Scene(sent).expect(line(0), too_long(0), kLimitMissed);
 
   Scene endless;
   endless.socket.flood();

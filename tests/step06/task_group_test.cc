@@ -276,6 +276,19 @@ TEST(TaskGroupWait, TheLastChildMayAddAnotherAsItEnds) {
   expect_waiting(wait);
 }
 
+TEST(TaskGroupWait, EachChildMayAddTheNextAsItEnds) {
+  Group group;
+  int left = 20;
+  kit::Function<Ending()> relay = [&]() -> Ending {
+    if (--left > 0) group.spawn(act(relay));
+    return Unit{};
+  };
+  group.spawn(act(relay));
+  Waiting wait("wait", group.wait());
+  expect_success(wait);
+  kit::expect_equal(left, 0, "the number of children still to run", kLeftEarly);
+}
+
 TEST(TaskGroupWait, ABusyChildDoesNotKeepTheThread) {
   constexpr int kYields = 2000;
   Family family;

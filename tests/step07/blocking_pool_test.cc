@@ -223,6 +223,16 @@ TEST(BlockingPool, PromisesAnIdleThreadToOneJob) {
   });
 }
 
+TEST(BlockingPool, WakesAnIdleThreadForEachJobOfABurst) {
+  in_slow_motion(3, [](Scene& scene) {
+    for (const char job : {'A', 'B', 'C'}) scene.submit(job);
+    scene.expect_started("ABC");
+    scene.finish("ABC");
+    for (const char job : {'D', 'E', 'F'}) scene.submit(job);
+    scene.expect_started("ABCDEF");
+  });
+}
+
 TEST(BlockingPool, KnowsItsIdleThreadsAfterABacklog) {
   in_slow_motion(2, [](Scene& scene) {
     for (const char job : {'A', 'B', 'C', 'D'}) scene.submit(job);

@@ -482,6 +482,7 @@ TEST(Idle, KnowsOfASleeperThatComesAsAnotherGoes) {
         race.end_search();
         race.queue_work();
         race.expect_one_rouse();
+        kit::expect(race.roused[1], kNotAsleep, "Worker 1 sleeps, but worker 0 was roused.");
       });
     });
   }
