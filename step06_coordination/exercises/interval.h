@@ -12,7 +12,8 @@
 //   - That costs the same for a billion ticks as for one, and is exact to the nanosecond.
 //   - A `tick` that is cancelled takes no tick, and moves none.
 //   - Several may wait at once. One gets the tick, and the others wait for the next.
-//   - The clock may move on between any two reads. Still every tick is counted, once.
+//   - The clock may move on between any two reads. A sleep may then end that much later. Still
+//     every tick is counted, once.
 //   - A tick that is too far off for an `Instant` never comes: see `after` in
 //     step04_executor/clock.h.
 //

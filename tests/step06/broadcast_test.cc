@@ -395,8 +395,11 @@ TEST(Broadcast, GivesNothingTwiceAfterACopyThatThrows) {
   };
   throws<Broken>([&] { reader.take(1); });
   reader.cancel();
-  const std::string next = in_words(reader.expect_ready(reader.poll_recv(), "an item is kept"));
-  kit::expect(next != taken, kMiscounts, "One receiver gave " + taken + " twice.");
+  station.send();
+  for (int recv = 0; recv < 2; ++recv) {
+    const std::string next = in_words(reader.expect_ready(reader.poll_recv(), "an item is kept"));
+    kit::expect(next != taken, kMiscounts, "One receiver gave " + taken + " twice.");
+  }
 }
 
 TEST(Broadcast, UsesWakersWithTheMutexUnlocked) {

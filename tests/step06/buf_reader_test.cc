@@ -335,12 +335,15 @@ TEST(BufReaderExact, AClaimCostsNoMemory) {
   for (const std::size_t claim : {std::size_t{1} << 24, (std::size_t{1} << 32) + 1, SIZE_MAX}) {
     Scene scene("a\nbcd");
     scene.expect(line(), bytes("a"));
-    const kit::MemoryBudget budget(1 << 20, kClaimBelieved, "With a few bytes of the message");
+    const kit::MemoryBudget budget(4 << 20, kClaimBelieved, "With a small part of the message");
     Reading reading(scene.reader, exact(claim));
     for (int piece = 0; piece < 8; ++piece) {
       reading.expect_pending("the rest is still on its way");
       scene.send("e");
     }
+    kit::step("enough for five more reads arrives");
+    scene.socket.arrive(std::string(5 * kReadBytes, 'f'));
+    reading.expect_pending("the rest is still on its way");
   }
 }
 

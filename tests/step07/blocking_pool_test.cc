@@ -259,6 +259,23 @@ TEST(BlockingPool, IsBusyUntilAJobIsDestroyed) {
   });
 }
 
+TEST(BlockingPool, IsBusyForAJobThatItsOwnDestructorSubmits) {
+  kit::explore([] {
+    kit::in_one_order([] {
+      kit::Gate may_go;
+      Scene scene(2);
+      const auto submit_and_block = [&] {
+        scene.submit('B');
+        may_go.wait();
+      };
+      scene.submit('A', [] {}, submit_and_block);
+      scene.finish("A");
+      scene.expect_started("AB");
+      may_go.open();
+    });
+  });
+}
+
 TEST(BlockingPool, StartsNothingAfterClose) {
   in_slow_motion(2, [](Scene& scene) {
     for (const char job : {'A', 'B', 'C'}) scene.submit(job);
@@ -479,6 +496,17 @@ TEST(BlockingPool, KeepsNoJobThatComesDuringClose) {
       scene.expect_started("A");
     });
   });
+}
+
+TEST(BlockingPool, KeepsNoJobWhoseThreadStartsDuringClose) {
+  const auto scenario = [] {
+    Scene scene(1);
+    scene.let_finish('A');
+    const kit::Thread closer("the closer", [&] { scene.close(); });
+    scene.submit('A');
+    scene.expect_destroyed("A");
+  };
+  kit::explore(scenario, {.preemptions = 1});
 }
 
 TEST(BlockingPool, MayBeDestroyedAsAThreadStarts) {
