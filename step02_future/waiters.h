@@ -42,9 +42,10 @@ class Waiters {
 
   /// Empties the list, releases `lock`, and wakes those that were on it.
   void unlock_and_wake(std::unique_lock<std::mutex>& lock) {
+    if (wakers_.empty()) return lock.unlock();
     if (wakers_.size() == 1) {  // The usual case, in which the list keeps its memory.
-      Waker only = std::move(wakers_.front());
-      wakers_.clear();
+      Waker only = std::move(wakers_.back());
+      wakers_.pop_back();
       lock.unlock();
       return std::move(only).wake();
     }

@@ -41,8 +41,7 @@ class [[nodiscard]] Send {
 
   Send(S& sink, typename S::Item item) : sink_(&sink), item_(std::in_place, std::move(item)) {}
 
-  // `flatten` only asks the compiler to inline what this calls.
-  [[gnu::flatten]] Poll<Output> poll(Context& cx) {
+  Poll<Output> poll(Context& cx) {
     return sink_.until_ready([&](S* sink) { return deliver(*sink, cx); });
   }
 

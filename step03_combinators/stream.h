@@ -94,8 +94,7 @@ class [[nodiscard]] Next {
 
   explicit Next(S& stream) : stream_(&stream) {}
 
-  // `flatten` only asks the compiler to inline what this calls.
-  [[gnu::flatten]] Poll<Output> poll(Context& cx) {
+  Poll<Output> poll(Context& cx) {
     return stream_.until_ready([&cx](S* stream) { return stream->poll_next(cx); });
   }
 

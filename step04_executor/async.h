@@ -27,7 +27,8 @@ class Awaiter final : public AwaitPoint {
  public:
   Awaiter(F& future, PromiseBase& promise) : future_(future), promise_(promise) {}
 
-  bool poll(Context& cx) override {
+  // `flatten` only asks the compiler to inline what this calls.
+  [[gnu::flatten]] bool poll(Context& cx) override {
     // [exercise] Poll the future, and keep its output or its exception for `await_resume`.
     try {
       auto poll = future_.poll(cx);

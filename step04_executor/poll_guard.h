@@ -27,9 +27,7 @@ class PollGuard {
   template <class Fn>
   auto run(const char* name, Fn poll) {
     const char* objection = nullptr;
-    if (!objection_.compare_exchange_strong(objection, kBusy)) {
-      throw std::logic_error(std::string(name) + objection);
-    }
+    if (!objection_.compare_exchange_strong(objection, kBusy)) refuse(name, objection);
     try {
       auto result = poll();
       object(result.is_ready() ? kFinished : nullptr);
@@ -45,6 +43,10 @@ class PollGuard {
       " was polled during its own poll: it awaits itself, or two tasks await it";
   static constexpr const char* kFinished =
       " was polled after it had finished: it was awaited twice, or by two tasks";
+
+  [[noreturn]] static void refuse(const char* name, const char* objection) {
+    throw std::logic_error(std::string(name) + objection);
+  }
 
   // Release, so that the thread whose `run` is let in next sees all of this poll.
   void object(const char* objection) { objection_.store(objection, std::memory_order_release); }

@@ -176,7 +176,8 @@ class FutureTask final : public Task {
       : future_(std::in_place, std::move(future)), report_(std::in_place, std::move(report)) {}
 
  private:
-  bool poll_future(Context& cx) override {
+  // `flatten` only asks the compiler to inline what this calls.
+  [[gnu::flatten]] bool poll_future(Context& cx) override {
     std::optional<Ending> ending;
     try {
       auto poll = future_->poll(cx);
@@ -334,7 +335,8 @@ inline void Task::wake(void* data) {
   TaskRef share = TaskRef::adopt(task);
   if (!must_schedule) return;
   // The waker's share goes into the queue, unless it may be all that keeps the set alive.
-  task->set_->schedule(task->set_->is_running_here() ? std::move(share) : share);
+  if (task->set_->is_running_here()) return task->set_->schedule(std::move(share));
+  task->set_->schedule(share);
 }
 
 }  // namespace rt

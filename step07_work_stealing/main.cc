@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
           {"own-queues", "Six jobs in one worker's queue", [] { six_jobs(kOwnQueues); }},
           {"stealing", "The same jobs, with stealing", [] { six_jobs(kStealing); }},
           {"no-slot", "A rally through the queue", [] { rally(kStealing); }},
-          {"slot", "The same rally, with a slot", [] { rally(kSlot); }},
+          {"slot", "The same rally, with a slot", [] { rally(rt::Tuning{.slot_cap = 3}); }},
           {"stranded", "A task wakes another, and then computes", stranded},
           {"sockets", "A slow request and a quick one", slow_and_quick},
           {"busy", "A timer on a worker that is never idle", never_idle},

@@ -38,6 +38,8 @@ class Scheduler {
   /// A busy worker attends to the world after this many tasks from its queue. It is a
   /// prime, so as to fall in step with no pattern of the tasks.
   static constexpr std::uint64_t kAttendEvery = 61;
+  /// Or sooner, once it has made this many polls, those from its slot included.
+  static constexpr std::uint64_t kLongestStretch = 256;
   static constexpr std::size_t kLargestShare = 128;  ///< Taken from the shared queue at once.
 
   /// A thief naps before it looks again if its loot has lasted less than kTinyTask a
@@ -122,6 +124,7 @@ class Scheduler {
     std::size_t index;
     LifoSlot<Task> slot;
     std::uint64_t ticks = 0;
+    std::uint64_t attended_at = 0;  // What `polls` was then.
     std::optional<Instant> loot_should_last;
     bool at_lookout = false;  // It calls for help afterwards, once for all that it wakes there.
     std::atomic<std::uint64_t> polls = 0;
@@ -131,7 +134,7 @@ class Scheduler {
   /// Null only when stopping.
   Task* next(Worker& me) {
     if (Task* task = me.slot.take()) return task;
-    if (++me.ticks % kAttendEvery == 0) {
+    if (++me.ticks % kAttendEvery == 0 || me.polls - me.attended_at >= kLongestStretch) {
       if (Task* task = attend(me)) return task;
     }
     if (Task* task = me.queue.pop()) return task;
@@ -145,6 +148,7 @@ class Scheduler {
     me.at_lookout = true;
     lookout_.glance(me.index);
     me.at_lookout = false;
+    me.attended_at = me.polls;
     const std::vector<Task*> oldest = shared_.take(1);
     if (needs_help(me)) idle_.call_one();
     return oldest.empty() ? nullptr : oldest.front();
@@ -178,6 +182,7 @@ class Scheduler {
     lookout_.park(me.index);
     me.at_lookout = false;
     me.ticks = 0;  // It or the watcher has only just attended to the world.
+    me.attended_at = me.polls;
   }
 
   Task* find(Worker& me) {

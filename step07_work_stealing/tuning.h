@@ -10,7 +10,7 @@ namespace rt {
 struct Tuning {
   bool own_queues = true;  ///< Otherwise every task goes through the shared queue.
   bool stealing = true;
-  int slot_cap = 3;  ///< The most polls in a row from a worker's slot. With 0 it has none.
+  int slot_cap = 64;  ///< The most polls in a row from a worker's slot. With 0 it has none.
   std::size_t blocking_threads = 64;  ///< The most jobs of `spawn_blocking` that run at once.
 
   /// Whether a worker naps before it waits for a crowd of busy sockets. That saves CPU,

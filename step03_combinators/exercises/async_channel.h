@@ -74,9 +74,12 @@ struct AsyncChannelState {
   std::atomic<bool> had_room = false;  // And was open.
   std::atomic<bool> had_item = false;
 
+  /// A deque tells whether it is empty much sooner than its size.
+  bool has_room() const { return items.empty() || items.size() < capacity; }
+
   /// Two tasks on one sender may both be told of the same room. The second fails here.
   void push(T&& item) {
-    if (items.size() >= capacity) {
+    if (!has_room()) {
       throw std::logic_error(
           "start_send() on a full channel: poll_ready was skipped, or a second task on this sender "
           "took the room");
@@ -87,7 +90,7 @@ struct AsyncChannelState {
   /// Empties `waiters`, unlocks, and only then wakes them.
   void unlock_and_wake(std::unique_lock<std::mutex>& lock, Waiters& waiters) {
     // Relaxed: whoever acts on a hint takes the lock before touching an item.
-    had_room.store(!closed && items.size() < capacity, std::memory_order_relaxed);
+    had_room.store(!closed && has_room(), std::memory_order_relaxed);
     had_item.store(!items.empty(), std::memory_order_relaxed);
     waiters.unlock_and_wake(lock);
   }

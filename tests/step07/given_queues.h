@@ -3,10 +3,12 @@
 #define TESTS_STEP07_GIVEN_QUEUES_H_
 
 #include <array>
+#include <cstdint>
 #include <latch>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "tests/step07/given_support.h"
@@ -162,6 +164,29 @@ TEST(GivenRuntime, GivesTheQueueATurnAtTheSlotsCap) {
     // After the first round, one of the pair comes from the queue too.
     EXPECT_EQ(between_turns, (std::vector{cap, cap + 1, cap + 1, cap + 1}));
   }
+}
+
+TEST(GivenRuntime, CountsPollsFromTheSlotTowardsALookAtTheWorld) {
+  std::array<std::optional<Waker>, 2> wakers;
+  std::uint64_t hits = 0;
+  std::uint64_t waited = 0;
+  kit::Gate done;
+  Runtime runtime(1);
+  const auto from_outside = [&] {
+    runtime.spawn(once([&] {
+      waited = hits;
+      done.open();
+    }));
+  };
+  for (const int side : {0, 1}) {
+    runtime.spawn(waiting(wakers.at(side), [&, side] {
+      if (hits++ == 0) std::thread(from_outside).join();
+      wakers.at(1 - side)->wake_by_ref();
+    }));
+  }
+  runtime.spawn(once([&] { wakers[0]->wake_by_ref(); }));
+  done.wait();
+  EXPECT_LE(waited, stealing::Scheduler::kLongestStretch + Tuning{}.slot_cap);
 }
 
 TEST(GivenRuntime, StarvesNoTaskThatYieldsOnAnyRung) {
