@@ -4,11 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 #include "step02_future/in_task.h"
-#include "step02_future/noop_waker.h"
 #include "step03_combinators/map.h"
 #include "step06_coordination/budget.h"
 #include "tests/kit/allocations.h"
@@ -17,6 +15,7 @@
 #include "tests/kit/probe.h"
 #include "tests/kit/scripted_network.h"
 #include "tests/step06/buf_reader_adapter.h"
+#include "tests/step06/spending.h"
 
 // Null unless the program is built with a sanitizer, as every learner's is.
 extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
@@ -162,14 +161,6 @@ struct Scene {
   TcpStream stream{Socket(socket.fd())};
   Reader reader{stream};
 };
-
-/// Uses up the running task's budget, but for `left`.
-void spend_all_but(int left) {
-  kit::step("the task may do " + std::to_string(left) + " more things before it has to yield");
-  const Waker waker = noop_waker();
-  Context cx(waker);
-  for (int i = left; i < Budget::kPerTurn; ++i) std::ignore = cooperate().poll(cx);
-}
 
 TEST(BufReaderLines, TakesOneLineAndLeavesTheRest) {
   Scene scene("one\ntwo\r\nthr");
@@ -335,13 +326,15 @@ TEST(BufReaderExact, AClaimCostsNoMemory) {
   for (const std::size_t claim : {std::size_t{1} << 24, (std::size_t{1} << 32) + 1, SIZE_MAX}) {
     Scene scene("a\nbcd");
     scene.expect(line(), bytes("a"));
-    const kit::MemoryBudget budget(4 << 20, kClaimBelieved, "With a small part of the message");
+    std::optional<kit::MemoryBudget> budget;
+    budget.emplace(1 << 20, kClaimBelieved, "With a few bytes of the message");
     Reading reading(scene.reader, exact(claim));
     for (int piece = 0; piece < 8; ++piece) {
       reading.expect_pending("the rest is still on its way");
       scene.send("e");
     }
     kit::step("enough for five more reads arrives");
+    budget.emplace(3 << 20, kClaimBelieved, "With a small part of the message");
     scene.socket.arrive(std::string(5 * kReadBytes, 'f'));
     reading.expect_pending("the rest is still on its way");
   }

@@ -5,13 +5,13 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <tuple>
 
 #include "step02_future/in_task.h"
 #include "step02_future/noop_waker.h"
 #include "tests/kit/check.h"
 #include "tests/kit/probe.h"
 #include "tests/kit/virtual_clock.h"
+#include "tests/step06/spending.h"
 
 namespace rt::step06::interval_test {
 
@@ -179,11 +179,11 @@ TEST(Interval, LosesNothingWhenItIsCancelledAtAYield) {
     ticking.take(100ms, 100ms, 0);
     ticking.move_to(350ms);
     {
-      kit::step("a task with " + std::to_string(left) + " of its budget left polls tick() once");
       const InTask turn;
+      spend_all_but(left);
+      kit::step("it polls tick() once");
       const Waker waker = noop_waker();
       Context cx(waker);
-      for (int spent = left; spent < Budget::kPerTurn; ++spent) std::ignore = cooperate().poll(cx);
       if (ticking.interval.tick().poll(cx).is_ready()) continue;
     }
     Tick tick("the next tick()", ticking.interval.tick());
@@ -197,13 +197,11 @@ TEST(Interval, CountsTheTicksThatComeDuringAYield) {
   tick.expect_pending("no tick is due");
   ticking.move_to(100ms);
   {
-    kit::step("the task has spent its budget");
     const InTask turn;
-    const Waker waker = noop_waker();
-    Context cx(waker);
-    while (cooperate().poll(cx).is_ready()) {
+    spend_all_but(0);
+    if (auto poll = tick.poll(); poll.is_ready()) {  // It need not yield here.
+      return kit::expect_equal(poll.take(), std::uint64_t{0}, "the number skipped", kWrongCount);
     }
-    if (tick.poll().is_ready()) return;
   }
   ticking.move_to(350ms);
   ticking.expect_gives(tick, 2);

@@ -7,15 +7,14 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 #include "step02_future/in_task.h"
 #include "step02_future/noop_waker.h"
-#include "step06_coordination/budget.h"
 #include "tests/kit/check.h"
 #include "tests/kit/explore.h"
 #include "tests/step06/queued_task.h"
+#include "tests/step06/spending.h"
 
 namespace rt::step06::semaphore_test {
 
@@ -226,9 +225,9 @@ TEST(Semaphore, KeepsATurnThroughAYield) {
   a.cancel();
   scene.give_back();
   {
-    kit::step("B is polled in a task that has spent its budget");
     const InTask in_task;
-    for (int spent = 0; spent < Budget::kPerTurn; ++spent) std::ignore = cooperate().poll(cx);
+    spend_all_but(0);
+    kit::step("it polls B");
     kit::expect(b.poll(cx).is_pending(), kit::kReadyTooSoon, "B did not yield.");
   }
   scene.expect_free(0);
