@@ -306,14 +306,14 @@ TEST(RunQueue, LetsTheOwnerLapAThief) {
 TEST(RunQueue, CountsTheHalfAgainForANewHead) { race<4>(1, "+++-", 1); }
 
 // One steal only halves the queue, but several empty it.
-TEST(RunQueue, LetsAThiefComeBackDuringOneCall) {
-  static constexpr std::size_t kItems = 16;
+template <std::size_t kCapacity>
+void race_a_greedy_thief(std::size_t items, std::size_t steals, int preemptions) {
   for (const bool pops : {true, false}) {
-    const auto scenario = [pops] {
-      Scene<kItems> scene;
-      scene.fill(kItems);
+    const auto scenario = [=] {
+      Scene<kCapacity> scene;
+      scene.fill(items);
       std::string taken;
-      std::vector<std::string> halves(5);
+      std::vector<std::string> halves(steals);
       const auto slow = [&] { taken = pops ? scene.pop() : scene.take_half(); };
       const auto greedy = [&] {
         for (std::string& loot : halves) loot = scene.take_half();
@@ -322,11 +322,16 @@ TEST(RunQueue, LetsAThiefComeBackDuringOneCall) {
       std::vector<std::string> popped;
       (pops ? popped : halves).push_back(taken);
       Backlog backlog{};
-      backlog.fill(kItems);
+      backlog.fill(items);
       judge(popped, halves, scene.pushed, backlog, scene.rest());
     };
-    kit::explore(scenario, {.preemptions = 1});
+    kit::explore(scenario, {.preemptions = preemptions});
   }
+}
+
+TEST(RunQueue, LetsAThiefComeBackDuringOneCall) {
+  race_a_greedy_thief<4>(3, 2, 2);
+  race_a_greedy_thief<16>(16, 5, 1);
 }
 
 TEST(RunQueue, SharesOutAmongThree) {
