@@ -44,7 +44,7 @@ struct AsyncChannelState {
   std::atomic<bool> had_room = false;  // And was open.
   std::atomic<bool> had_item = false;
 
-  /// A deque tells whether it is empty much sooner than its size.
+  /// The capacity is at least 1, and a deque's `empty` is cheaper than its `size`.
   bool has_room() const { return items.empty() || items.size() < capacity; }
 
   /// Two tasks on one sender may both be told of the same room. The second fails here.

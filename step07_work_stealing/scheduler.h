@@ -124,7 +124,7 @@ class Scheduler {
     std::size_t index;
     LifoSlot<Task> slot;
     std::uint64_t ticks = 0;
-    std::uint64_t attended_at = 0;  // What `polls` was then.
+    std::uint64_t attended_at = 0;  // `polls` when it last attended to the world.
     std::optional<Instant> loot_should_last;
     bool at_lookout = false;  // It calls for help afterwards, once for all that it wakes there.
     std::atomic<std::uint64_t> polls = 0;
